@@ -17,6 +17,7 @@ from arena.errors import Conflict, NotFound, Refused
 from arena.hashing import prompt_hash
 from arena.jobs import new_lease
 from arena.models import Battle, ChatModel, Dataset, Reply, Turn, Voter
+from arena.signals import turn_begun
 from arena.text import storable
 
 ID_PATTERN = "[0-9a-f]{32}"
@@ -85,7 +86,7 @@ def follow_up(voter: str, battle_id: str, prompt: str, version: int | None = Non
         return _redo(battle, last, prompt)
     if last.number >= settings.MAX_TURNS:
         raise Refused(f"A battle has at most {settings.MAX_TURNS} turns. Vote, then start a new one.")
-    return _begin_turn(battle, last.number + 1, prompt)
+    return _go_on(battle, last.number + 1, prompt)
 
 
 @transaction.atomic
@@ -100,7 +101,13 @@ def _redo(battle: Battle, last: Turn, prompt: str) -> Turn:
     battle.turns.filter(pk=last.pk).update(discarded=True)
     if last.number == 1:
         Battle.objects.filter(pk=battle.pk).update(**_about(prompt))
-    return _begin_turn(battle, last.number, prompt)
+    return _go_on(battle, last.number, prompt)
+
+
+def _go_on(battle: Battle, number: int, prompt: str) -> Turn:
+    turn = _begin_turn(battle, number, prompt)
+    turn_begun.send(None, turn=turn)
+    return turn
 
 
 def request_stop(voter: str, battle_id: str) -> int | None:

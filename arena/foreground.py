@@ -6,12 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from arena import jobs
 
 MAX_THREADS = 128
+# Jobs that have failed for about half a minute. The site's workers go on trying, but a command stops waiting.
+KEEPS_FAILING = Q(lease="", attempts__gte=5)
 
 
 def work_through(

@@ -34,9 +34,13 @@ def cast(voter: str, battle_id: str, winner: str, version: int | None = None) ->
     battle.save(update_fields=["identity"])
     if battle.turns.filter(discarded=False, status=Turn.Status.STOPPED).exists():
         vote.exclusions.create(reason=Exclusion.Reason.STOPPED)
+    announce(vote)
+    return vote, True
+
+
+def announce(vote: Vote) -> None:
     vote_cast.send(None, vote=vote)
     dataset_changed.send(None, dataset_id=vote.dataset_id)
-    return vote, True
 
 
 @transaction.atomic

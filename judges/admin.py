@@ -60,6 +60,7 @@ class JudgeAdmin(admin.ModelAdmin):
             {
                 "fields": [
                     "sample_rate",
+                    "unvoted_rate",
                     "daily_budget",
                     "input_price",
                     "output_price",

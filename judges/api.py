@@ -8,10 +8,16 @@ from rest_framework.response import Response
 from arena import battles, voters
 from arena.api import BATTLE_ID
 from arena.errors import Conflict
-from arena.http import ErrorSerializer
+from arena.http import DatasetQuery, ErrorSerializer
 from judges import reasons
 from judges.query import AgreementQuery, DisagreementQuery, latest_agreement, page_of_disagreements
-from judges.schema import AgreementSerializer, BattleVerdictSerializer, DisagreementsSerializer
+from judges.schema import (
+    AgreementSerializer,
+    BattleVerdictSerializer,
+    DisagreementsSerializer,
+    GradesSerializer,
+)
+from ratings import reports
 from ratings.api import REPORT_REFUSALS, snapshot_response
 
 
@@ -48,3 +54,12 @@ def battle_verdicts(request: Request, id: str) -> Response:
     if vote is None:
         raise Conflict("Verdicts are shown after your vote.")
     return Response(reasons.on_battle(battle, vote.turn))
+
+
+@extend_schema(
+    tags=["statistics"], parameters=[DatasetQuery], responses={200: GradesSerializer, **REPORT_REFUSALS}
+)
+@api_view(["GET"])
+def grades(request: Request) -> Response:
+    """Each model's mean grade from 1 to 10, by turn and category, from each single-answer judge."""
+    return snapshot_response(reports.latest("grades", DatasetQuery.read(request.query_params)["dataset"], {}))

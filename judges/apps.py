@@ -6,12 +6,16 @@ class JudgesConfig(AppConfig):
 
     def ready(self) -> None:
         from arena import signals
-        from judges import queue, tagging, versions, worker
+        from judges import grades, queue, tagging, unvoted, versions, worker
         from judges.trust import report
-        from ratings import reports, sources
+        from ratings import reports, scores, sources
 
         sources.register(versions.as_sources)
         reports.register("agreement", report.compute)
+        reports.register("grades", grades.compute)
+        scores.register(grades.as_columns)
+        signals.turn_begun.connect(unvoted.withdraw)
+        signals.turn_ended.connect(unvoted.enqueue_for_turn)
         signals.vote_cast.connect(queue.enqueue_for_vote)
         signals.vote_cast.connect(tagging.enqueue_for_vote)
         signals.sweeping.connect(worker.wake_if_due)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from arena import foreground
 from arena.models import Dataset
@@ -21,18 +22,34 @@ def involved(judges: Sequence[Judge]) -> list[Judge]:
     ]
 
 
-def fill(
-    dataset: Dataset, judges: Sequence[Judge], progress: Callable[[int, int], None], *, sampled: bool = True
-) -> None:
-    """Work until each verdict is in or has failed, or its judge is paused or out of budget."""
-    working = involved(judges)
-    queue.retry(dataset, working)
+def begin(dataset: Dataset, judges: Sequence[Judge], *, sampled: bool = True) -> None:
+    queue.retry(dataset, involved(judges))
     for judge in judges:
         if judge.strategy in composite.KINDS:
             composite.derive(dataset, judge)
-        queue.enqueue(judge.version_id or 0, queue.missing(dataset, judge, sampled=sampled), backfill=True)
+        JudgeJob.enqueue(judge.version_id or 0, queue.missing(dataset, judge, sampled=sampled), backfill=True)
+
+
+def fill(
+    dataset: Dataset, judges: Sequence[Judge], progress: Callable[[int, int], None], *, sampled: bool = True
+) -> None:
+    begin(dataset, judges, sampled=sampled)
+    work_off(dataset, judges, progress)
+
+
+def work_off(dataset: Dataset, judges: Sequence[Judge], progress: Callable[[int, int], None]) -> None:
+    """Work until each verdict is in or has failed, or its judge is paused or out of budget."""
+    working = involved(judges)
     versions = [each.version_id for each in working]
-    jobs = JudgeJob.objects.filter(battle__dataset=dataset, version__in=versions)
+    # Not for a battle that its voter may still come back to.
+    in_play = Q(
+        backfill=True,
+        attempts=0,
+        battle__owner__isnull=False,
+        battle__identity=None,
+        due_at__gt=timezone.now(),
+    )
+    jobs = JudgeJob.objects.filter(battle__dataset=dataset, version__in=versions).exclude(in_play)
     slots = sum(endpoint.concurrency for endpoint in {each.endpoint for each in working} if endpoint)
     threads = max(1, slots // capacity.CALLS_PER_JUDGE)
 

@@ -3,11 +3,10 @@
 import json
 from concurrent.futures import as_completed
 
-from django.db.models import Q
+from django.db import transaction
 from django.utils import timezone
 
 from arena.hashing import exact_hash
-from arena.jobs import after
 from arena.models import Endpoint
 from arena.providers import Completion, Fault, ProviderError, Request, blocking
 from judges import budget
@@ -87,15 +86,20 @@ def _call(job: JudgeJob, steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[st
                 "reasoning": completion.reasoning,
                 "digest": digest(step) if step.shared else None,
             }
-            JudgeCall.objects.bulk_create(
-                [JudgeCall(**job.subject, step=name, **record)], ignore_conflicts=True
-            )
+            _keep(job, JudgeCall(**job.subject, step=name, **record))
             replies[name] = completion.text
         if reservation := reserved[name]:
             reservation.settle(_cost(speaker.judge, step, completion))
     if errors:
         raise errors[0]
     return replies
+
+
+@transaction.atomic
+def _keep(job: JudgeJob, call: JudgeCall) -> None:
+    # A job is withdrawn when its text is replaced or erased, and then its replies must not be kept.
+    if JudgeJob.objects.select_for_update().filter(pk=job.pk).exists():
+        JudgeCall.objects.bulk_create([call], ignore_conflicts=True)
 
 
 def _reply_tokens(speaker: JudgeVersion) -> int:
@@ -160,7 +164,4 @@ def _note(speaker: JudgeVersion, error: ProviderError) -> None:
     if error.needs_operator:
         Judge.objects.filter(pk=speaker.judge_id).update(paused=str(error))
     elif error.retry_after:
-        until = after(error.retry_after)
-        Endpoint.objects.filter(
-            Q(not_before=None) | Q(not_before__lt=until), pk=_endpoint(speaker).pk
-        ).update(not_before=until)
+        _endpoint(speaker).hold_back(error.retry_after)

@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from django.db import connection, transaction
 from django.db.models import Count, QuerySet
@@ -19,6 +20,33 @@ ROOM_FOR_A_BATTLE = 2
 
 # Threads wait for this in turn, where they would otherwise sleep and retry on the database's lock.
 _claiming = threading.Lock()
+
+
+_other_work: list[Callable[[], Iterable[int]]] = []
+
+
+def register(endpoints_in_use: Callable[[], Iterable[int]]) -> None:
+    """Count another kind of background call. It gives an endpoint's key for each call under way."""
+    _other_work.append(endpoints_in_use)
+
+
+@contextmanager
+def exclusive() -> Iterator[None]:
+    with _claiming, transaction.atomic():
+        if connection.features.has_select_for_update:
+            list(Endpoint.objects.select_for_update(no_key=True).values_list("pk"))
+        yield
+
+
+def with_room() -> list[Endpoint]:
+    """The endpoints that can take one more call. That holds for as long as the caller is `exclusive`."""
+    busy, live = _calls(ready(), JudgeJob.running().values_list("version", flat=True)), _live_streams()
+    return [each for each in Endpoint.objects.all() if _has_room(each, busy[each.pk], 1, live)]
+
+
+def _calls(versions: dict[int, list[Endpoint]], running: Iterable[int]) -> Counter[int]:
+    judging = [endpoint.pk for version in running for endpoint in versions.get(version, [])]
+    return Counter(judging * CALLS_PER_JUDGE + [endpoint for work in _other_work for endpoint in work()])
 
 
 def members_of(judge: Judge, everyone: Sequence[Judge]) -> list[Judge]:
@@ -44,16 +72,14 @@ def workable(jobs: QuerySet[JudgeJob]) -> QuerySet[JudgeJob]:
 
 def claim(jobs: QuerySet[JudgeJob], if_room_is_left: Callable[[], None] = lambda: None) -> JudgeJob | None:
     """Take the most urgent of `jobs` whose endpoints have room."""
-    with _claiming, transaction.atomic():
-        if connection.features.has_select_for_update:
-            list(Endpoint.objects.select_for_update().values_list("pk"))
+    with exclusive():
         versions, live = ready(), _live_streams()
         running = list(JudgeJob.running().values_list("version", "batch_key"))
-        busy = Counter(endpoint.pk for version, _ in running for endpoint in versions.get(version, []))
+        busy = _calls(versions, [version for version, _ in running])
 
         def fits(version: int) -> bool:
             return all(
-                _has_room(each, busy[each.pk], versions[version].count(each), live)
+                _has_room(each, busy[each.pk], CALLS_PER_JUDGE * versions[version].count(each), live)
                 for each in versions[version]
             )
 
@@ -63,7 +89,7 @@ def claim(jobs: QuerySet[JudgeJob], if_room_is_left: Callable[[], None] = lambda
             candidates.exclude(batch_key__in=[key for _, key in running if key]).order_by("backfill", "pk")
         )
     if job:
-        busy.update(endpoint.pk for endpoint in versions[job.version_id])
+        busy.update([endpoint.pk for endpoint in versions[job.version_id]] * CALLS_PER_JUDGE)
         if any(fits(version) for version, endpoints in versions.items() if endpoints):
             if_room_is_left()
     return job
@@ -90,4 +116,4 @@ def _has_room(endpoint: Endpoint, busy: int, wanted: int, live: Counter[int | No
     if not busy and not live[endpoint.pk]:
         return True
     kept_free = live[endpoint.pk] + ROOM_FOR_A_BATTLE if endpoint.pk in live else 0
-    return (busy + wanted) * CALLS_PER_JUDGE <= endpoint.concurrency - kept_free
+    return busy + wanted <= endpoint.concurrency - kept_free

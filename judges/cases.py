@@ -46,6 +46,10 @@ def speakers_of(version: JudgeVersion) -> list[JudgeVersion]:
 
 def rule(version: JudgeVersion, speakers: list[JudgeVersion], battle_id: int, turn: int, ask: Ask) -> Outcome:
     case = case_of(battle_id, turn, with_reference=version.settings.get("reference", "none") != "none")
+    return rule_on(version, speakers, case, ask)
+
+
+def rule_on(version: JudgeVersion, speakers: list[JudgeVersion], case: Case, ask: Ask) -> Outcome:
     if version.kind == "debate":
         members = [speaker.strategy(reasoning=True) for speaker in speakers]
         return combining.debate(case, members, version.settings["rounds"], ask)

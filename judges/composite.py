@@ -41,7 +41,7 @@ def consult(job: JudgeJob) -> tuple[str | None, str]:
     ]
     winner, awaited = decide(job.version, winners)
     for index in awaited:
-        queue.enqueue(members[index][0], [(job.battle_id, job.turn)], backfill=job.backfill)
+        JudgeJob.enqueue(members[index][0], [(job.battle_id, job.turn)], backfill=job.backfill)
     if awaited:
         return None, PENDING
     # A verdict is final, so a panel gives none while a member's error may yet be put right.

@@ -16,7 +16,7 @@ from arena.errors import Refused
 from arena.formats.labelled import Pair
 from arena.hashing import prompt_hash
 from arena.models import Battle, ChatModel, Dataset, Reply, Turn, Vote
-from arena.signals import dataset_changed
+from arena.signals import every_dataset_changed
 from judges import backfill, references
 from judges.models import Exam, Judge, JudgeJob, Verdict
 
@@ -93,8 +93,7 @@ def _finish(dataset: Dataset, exam: Exam) -> None:
     Exam.objects.filter(version=exam.version, name=exam.name).delete()
     exam.save()
     _clear_away(dataset)
-    for dataset_id in Dataset.objects.values_list("pk", flat=True):
-        dataset_changed.send(None, dataset_id=dataset_id, votes=False)
+    every_dataset_changed(votes=False)
 
 
 @transaction.atomic

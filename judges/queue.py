@@ -1,63 +1,56 @@
 """Decides which verdicts are owed."""
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from arena.hashing import prompt_hash
-from arena.models import Battle, Dataset, Turn, Vote
+from arena import foreground
+from arena.models import Dataset, Turn, Vote
+from judges import unvoted
 from judges.learning import Subject
-from judges.models import Judge, JudgeJob, JudgeVersion, Verdict
+from judges.models import Judge, JudgeJob, Verdict
 from judges.versions import active_judges
 
-# Jobs that have failed for about half a minute. The site's workers go on trying, but a command stops waiting.
-KEEPS_FAILING = Q(failure="", lease="", attempts__gte=5)
+KEEPS_FAILING = Q(failure="") & foreground.KEEPS_FAILING
 RETRIABLE = Q(failure=JudgeJob.Failure.ERROR) | KEEPS_FAILING
 
 
-def is_sampled(judge: Judge, battle_id: int) -> bool:
-    """The draw depends on the battle alone, so judges overlap as far as their rates allow."""
-    return prompt_hash(f"sample {battle_id}") % 2**32 / 2**32 < judge.sample_rate
-
-
-def enqueue(version_id: int, subjects: Iterable[Subject], *, backfill: bool) -> None:
-    now, subjects = timezone.now(), iter(subjects)
-    shares_replies = JudgeVersion.objects.get(pk=version_id).shares_replies
-    while batch := list(islice(subjects, 1000)):
-        jobs = [
-            JudgeJob(battle_id=battle, turn=turn, version_id=version_id, backfill=backfill, due_at=now)
-            for battle, turn in batch
-        ]
-        if shares_replies:
-            prompts = dict(
-                Battle.objects.filter(pk__in=[battle for battle, _ in batch]).values_list("pk", "prompt_hash")
-            )
-            for job in jobs:
-                job.batch_key = prompt_hash(f"{version_id} {prompts[job.battle_id]}")
-        JudgeJob.objects.bulk_create(jobs, ignore_conflicts=True)
-
-
 def enqueue_for_vote(vote: Vote, **_: Any) -> None:
+    subject = {"battle": vote.battle_id, "turn": vote.turn}
+    ruled = set(Verdict.objects.filter(**subject).values_list("version", flat=True))
+    # What was owed on the battle before its vote no longer waits.
+    JudgeJob.objects.filter(**subject, attempts=0, due_at__isnull=False).update(
+        backfill=False, due_at=timezone.now()
+    )
     for judge in active_judges():
-        if judge.version_id and is_sampled(judge, vote.battle_id):
-            enqueue(judge.version_id, [(vote.battle_id, vote.turn)], backfill=False)
+        if judge.version_id and judge.version_id not in ruled and judge.takes(vote.battle_id):
+            JudgeJob.enqueue(judge.version_id, [(vote.battle_id, vote.turn)], backfill=False)
 
 
 def missing(dataset: Dataset, judge: Judge, *, sampled: bool = True, with_text: bool = True) -> list[Subject]:
-    """The voted battles and turns on which the judge may yet give a verdict."""
-    subject = {"battle": OuterRef("battle"), "turn": OuterRef("turn"), "version": judge.version_id}
-    hopeless = [JudgeJob.Failure.UNREADABLE, JudgeJob.Failure.SKIPPED]
-    votes = dataset.votes.filter(
-        ~Exists(Verdict.objects.filter(**subject)),
-        ~Exists(JudgeJob.objects.filter(**subject, failure__in=hopeless)),
-    )
+    """The battles and turns on which the judge may yet give a verdict: those with a vote, and all of a prompt set's."""
+
+    def lacking(rows: QuerySet[Any], turn: str, *, voted: bool = True) -> set[Subject]:
+        subject = {"battle": OuterRef("battle"), "turn": OuterRef(turn), "version": judge.version_id}
+        hopeless = JudgeJob.objects.filter(
+            **subject, failure__in=[JudgeJob.Failure.UNREADABLE, JudgeJob.Failure.SKIPPED]
+        )
+        found = rows.filter(~Exists(Verdict.objects.filter(**subject)), ~Exists(hopeless)).values_list(
+            "battle", turn
+        )
+        return {each for each in found if (voted and not sampled) or judge.takes(each[0], voted=voted)}
+
+    votes = dataset.votes.all()
     if with_text:
         votes = votes.filter(Exists(Turn.objects.filter(battle=OuterRef("battle"), number=OuterRef("turn"))))
-    subjects = votes.values_list("battle", "turn").distinct().order_by("battle", "turn")
-    return [each for each in subjects if not sampled or is_sampled(judge, each[0])]
+    subjects = lacking(votes, "turn")
+    if dataset.is_prompt_set:
+        subjects |= lacking(Turn.objects.filter(battle__dataset=dataset), "number")
+    elif judge.unvoted_rate:
+        subjects |= lacking(unvoted.last_turns(dataset), "number", voted=False)
+    return sorted(subjects)
 
 
 def retry(dataset: Dataset, judges: Iterable[Judge]) -> None:

@@ -163,3 +163,24 @@ class DisagreementSerializer(Serializer[Any]):
 class DisagreementsSerializer(Serializer[Any]):
     results = DisagreementSerializer(many=True)
     before = IntegerField(allow_null=True, help_text="Send it back for the next page.")
+
+
+class GradedModelSerializer(Serializer[Any]):
+    model = CharField()
+    grade = FloatField()
+    lower = FloatField(allow_null=True)
+    upper = FloatField(allow_null=True)
+    answers = IntegerField()
+    by_turn = ListField(child=FloatField(allow_null=True), help_text="In the order of `turns`.")
+    by_category = ListField(child=FloatField(allow_null=True), help_text="In the order of `categories`.")
+
+
+class GraderSerializer(Serializer[Any]):
+    judge = CharField()
+    turns = ListField(child=IntegerField())
+    categories = ListField(child=CharField())
+    models = GradedModelSerializer(many=True)
+
+
+class GradesSerializer(SnapshotSerializer):
+    judges = GraderSerializer(many=True)

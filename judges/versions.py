@@ -5,11 +5,10 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
-from django.utils import timezone
 
 from arena.errors import Refused
 from arena.models import Dataset, Exclusion, Vote
-from arena.signals import dataset_changed
+from arena.signals import every_dataset_changed
 from judges import learning
 from judges.models import COMPOSITE, IMPORTED, Judge, JudgeJob, JudgeVersion, Verdict
 from ratings.sources import Source
@@ -26,19 +25,15 @@ def save_judge(judge: Judge) -> None:
             settings["members"] = [_pinned(judge, name) for name in judge.members]
         if (version := version_with(judge, settings)) != judge.version:
             _take_over(judge, version)
-    for dataset_id in Dataset.objects.values_list("pk", flat=True):
-        dataset_changed.send(None, dataset_id=dataset_id)
+    every_dataset_changed()
 
 
 def _take_over(judge: Judge, version: JudgeVersion) -> None:
     owed = JudgeJob.objects.filter(version=judge.version_id, due_at__isnull=False)
-    JudgeJob.objects.bulk_create(
-        (
-            JudgeJob(battle_id=battle, turn=turn, backfill=backfill, version=version, due_at=timezone.now())
-            for battle, turn, backfill in owed.values_list("battle", "turn", "backfill")
-        ),
-        ignore_conflicts=True,
-    )
+    for backfill in (False, True):
+        JudgeJob.enqueue(
+            version.pk, list(owed.filter(backfill=backfill).values_list("battle", "turn")), backfill=backfill
+        )
     owed.delete()
     judge.version = version
     judge.save(update_fields=["version"])

@@ -7,10 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from arena.errors import NotFound
+from arena.http import DatasetQuery
 from arena.models import Dataset
-from judges import versions
+from judges import grades, versions
 from judges.models import Exam, JudgeJob
 from judges.query import AgreementQuery, DisagreementQuery, latest_agreement, page_of_disagreements
+from ratings import reports
 from ratings.downloads import PICTURES, PlotQuery
 
 SLICES = {"category": "Category", "language": "Language", "turn": "Turn", "rating_gap": "Rating gap"}
@@ -25,7 +27,7 @@ def judges_page(request: HttpRequest) -> HttpResponse:
         for each in Exam.objects.filter(version__in=versions.active_judges().values("version"))
     ]
     context = {**query, "latest": latest, "report": latest.result, "workloads": workloads, "exams": exams}
-    return render(request, "judges/judges.html", context)
+    return render(request, "judges/judges.html", {**context, "graders": grades.graders(query["dataset"])})
 
 
 def judge_page(request: HttpRequest) -> HttpResponse:
@@ -50,6 +52,23 @@ def judge_plot(request: HttpRequest, filetype: str) -> HttpResponse:
     return HttpResponse(
         plot.draw(judge, theme=PlotQuery.read(request.GET)["theme"], filetype=filetype), PICTURES[filetype]
     )
+
+
+def grades_page(request: HttpRequest) -> HttpResponse:
+    dataset = DatasetQuery.read(request.GET)["dataset"]
+    return render(
+        request, "judges/grades.html", {"dataset": dataset, "latest": reports.latest("grades", dataset, {})}
+    )
+
+
+def grades_picture(request: HttpRequest, filetype: str) -> HttpResponse:
+    from judges import grades_plot
+
+    report = reports.latest("grades", DatasetQuery.read(request.GET)["dataset"], {}).result or {"judges": []}
+    for judge in (each for each in report["judges"] if each["judge"] == request.GET.get("judge")):
+        drawn = grades_plot.draw(judge, theme=PlotQuery.read(request.GET)["theme"], filetype=filetype)
+        return HttpResponse(drawn, PICTURES[filetype])
+    raise NotFound("That judge has no grades here to plot.")
 
 
 def disagreements_page(request: HttpRequest) -> HttpResponse:

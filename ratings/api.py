@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from arena.http import ErrorSerializer, Query
-from ratings import board
-from ratings.query import LeaderboardQuery, shown
+from ratings import board, scores
+from ratings.query import LeaderboardQuery, score_columns, shown
 from ratings.reports import Latest
 
 REPORT_REFUSALS = dict.fromkeys((202, 400, 404), ErrorSerializer)
@@ -48,7 +48,47 @@ class CoefficientSerializer(serializers.Serializer[Any]):
     upper = serializers.FloatField()
 
 
+class AssistantSerializer(serializers.Serializer[Any]):
+    judge = serializers.CharField()
+    verdicts = serializers.IntegerField()
+    slope = serializers.FloatField(help_text="The points that one of its points stands for.")
+
+
+class AssistedModelSerializer(serializers.Serializer[Any]):
+    alone = serializers.FloatField(allow_null=True, help_text="Its rating from people's votes alone.")
+    alone_half_width = serializers.FloatField(allow_null=True)
+    parted = serializers.FloatField(
+        allow_null=True, help_text="If flagged: the points that people add to the judges'."
+    )
+
+
+class AssistanceSerializer(serializers.Serializer[Any]):
+    worth = serializers.FloatField(help_text="How many times as many votes would give intervals this narrow.")
+    summary = serializers.CharField()
+    warnings = serializers.ListField(child=serializers.CharField())
+    judges = AssistantSerializer(many=True)
+    models = serializers.DictField(child=AssistedModelSerializer())
+
+
+class ScoreSerializer(serializers.Serializer[Any]):
+    value = serializers.FloatField()
+    error = serializers.FloatField(allow_null=True, help_text="The standard error.")
+
+
+class ScoreColumnSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    lower_is_better = serializers.BooleanField()
+    spearman = serializers.FloatField(
+        allow_null=True, help_text="With people's ratings; 1 is the same ranking."
+    )
+    shared_models = serializers.IntegerField()
+    models = serializers.DictField(child=ScoreSerializer())
+
+
 class LeaderboardSerializer(SnapshotSerializer):
+    assistance = AssistanceSerializer(allow_null=True, help_text="Null unless judges changed these ratings.")
+    scores = ScoreColumnSerializer(many=True, help_text="Those named with `score`.")
+    available_scores = serializers.ListField(child=serializers.CharField())
     votes = serializers.IntegerField()
     models = StandingSerializer(many=True)
     notes = serializers.ListField(child=serializers.CharField())
@@ -79,24 +119,31 @@ class ComparisonSerializer(PairQuery):
     summary = serializers.CharField()
 
 
-def snapshot_response(latest: Latest) -> Response:
+def snapshot_response(latest: Latest, **more: Any) -> Response:
     if latest.snapshot is None:
         return Response(
             {"detail": "This is being computed. Ask again shortly."}, 202, headers={"Retry-After": "1"}
         )
     about = {"snapshot": latest.snapshot.pk, "computed": latest.snapshot.created}
-    return Response({**(latest.result or {}), **about, "refreshing": latest.refreshing})
+    return Response({**(latest.result or {}), **more, **about, "refreshing": latest.refreshing})
 
 
 @extend_schema(
     tags=["statistics"],
-    parameters=[LeaderboardQuery],
+    parameters=[
+        LeaderboardQuery,
+        OpenApiParameter("score", str, many=True, description="A benchmark to add."),
+    ],
     responses={200: LeaderboardSerializer, **REPORT_REFUSALS},
 )
 @api_view(["GET"])
 def leaderboard(request: Request) -> Response:
     """The newest snapshot of a leaderboard."""
-    return snapshot_response(shown(request.query_params).latest)
+    asked = shown(request.query_params)
+    columns = score_columns(asked, request.query_params)
+    return snapshot_response(
+        asked.latest, scores=columns, available_scores=list(scores.available(asked.dataset))
+    )
 
 
 @extend_schema(

@@ -1,14 +1,16 @@
 """Turns votes into a leaderboard as JSON, and reads conclusions from one. It needs no database."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from arena.errors import NotFound, Refused
-from ratings.options import BoardOptions
+from ratings import assistance
+from ratings.options import ASSISTED, BoardOptions
+from ratings.stats.assisted import Assisted, assist
 from ratings.stats.comparisons import Comparisons, Floats
 from ratings.stats.fitting import fit_bradley_terry, refit_over_time
 from ratings.stats.online import MAX_K, run_elo
@@ -22,9 +24,14 @@ Board = dict[str, Any]
 
 
 def build(
-    votes: Comparisons, options: BoardOptions, hide: Collection[str] = (), *, history: bool = False
+    votes: Comparisons,
+    options: BoardOptions,
+    hide: Collection[str] = (),
+    *,
+    history: bool = False,
+    judges: Mapping[str, Comparisons] | None = None,
 ) -> Board:
-    """What is only needed for plots and comparisons is under "details"."""
+    """What is only needed for plots and comparisons is under "details". `judges` are for an assisted board."""
     _check(options)
     board: Board = {
         "votes": len(votes),
@@ -32,6 +39,7 @@ def build(
         "notes": [],
         "clustered_by": {},
         "style": None,
+        "assistance": None,
         "details": {},
     }
     if not len(votes):
@@ -43,11 +51,13 @@ def build(
         fit = run_elo(votes, options.k)
         over_time = fit.after, fit.history
     else:
-        fit = _bradley_terry(votes, options)
+        fit, assisted = _bradley_terry(votes, options, judges or {})
+        if assisted:
+            board["assistance"] = assistance.describe(assisted, judges or {})
         board |= {"notes": list(fit.notes), "clustered_by": fit.clustered_by, "style": _style(fit)}
         over_time = (
             refit_over_time(votes)
-            if history and not options.style_control
+            if history and not (options.style_control or assisted)
             else ([], np.empty((0, len(fit.models))))
         )
     if fit.group.max() > 1:
@@ -63,17 +73,27 @@ def build(
 def _check(options: BoardOptions) -> None:
     if options.method == "elo" and options.style_control:
         raise Refused("Style control needs the Bradley-Terry method.")
+    if options.method == "elo" and options.source == ASSISTED:
+        raise Refused("Judges can assist only the Bradley-Terry method.")
+    if options.judge and options.source != ASSISTED:
+        raise Refused("judge names the one that assists, so it needs the assisted source.")
     if not 0 < options.k <= MAX_K:
         raise Refused(f"K must be above 0 and at most {MAX_K}.")
 
 
-def _bradley_terry(votes: Comparisons, options: BoardOptions) -> Ratings:
+def _bradley_terry(
+    votes: Comparisons, options: BoardOptions, judges: Mapping[str, Comparisons]
+) -> tuple[Ratings, Assisted | None]:
     if options.style_control and (votes.style is None or not votes.style.any()):
         raise Refused(
             "Style control needs the replies' text, and these votes have none in which the two differ."
         )
+    method: Any = options.intervals
     try:
-        return fit_bradley_terry(votes, options.intervals, seed=options.seed)  # type: ignore[arg-type]
+        if options.source == ASSISTED:
+            assisted = assist(votes, judges, method, options.seed)
+            return assisted.ratings, assisted if assisted.worth else None
+        return fit_bradley_terry(votes, method, seed=options.seed), None
     except ArithmeticError as error:
         raise Refused(f"{error} No ranking is better than a wrong one.") from None
 

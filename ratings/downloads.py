@@ -13,7 +13,7 @@ from arena.errors import Conflict, NotFound
 from arena.formats.writers import write_csv
 from arena.http import Query
 from ratings import board as boards
-from ratings.query import Shown, shown
+from ratings.query import Shown, score_columns, shown
 
 PICTURES = {"svg": "image/svg+xml", "png": "image/png"}
 
@@ -55,8 +55,20 @@ def head_to_head(board: boards.Board, model: str) -> list[dict[str, Any]]:
 
 def table(request: HttpRequest) -> HttpResponse:
     """The standings, or with `model` that model's record against the others."""
-    board, model = ready_board(shown(request.GET)), request.GET.get("model")
-    rows = head_to_head(board, model) if model else board["models"]
+    asked = shown(request.GET)
+    board, model = ready_board(asked), request.GET.get("model")
+    columns = score_columns(asked, request.GET)
+    standings = [
+        {
+            **row,
+            **{
+                f"score: {each['name']}": each["models"].get(row["model"], {}).get("value")
+                for each in columns
+            },
+        }
+        for row in board["models"]
+    ]
+    rows = head_to_head(board, model) if model else standings
     schema = pa.schema((name, pa.null()) for row in rows[:1] for name in row)
     disposition = content_disposition_header(True, "head-to-head.csv" if model else "leaderboard.csv")
     return HttpResponse(write_csv(schema, [rows]), "text/csv", headers={"Content-Disposition": disposition})

@@ -1,14 +1,15 @@
 """A dataset's leaderboard, from its current votes."""
 
 from collections import Counter
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 from django.db.models import Count, Q, Sum
 
 from arena.models import Battle, ChatModel, Dataset, Reply
-from ratings import board, dataset_votes
-from ratings.options import BoardOptions
+from ratings import board, dataset_votes, sources
+from ratings.options import ASSISTED, HUMAN, BoardOptions
 
 SPEED_REPLIES = 5_000
 LISTED_SLICES = 40
@@ -26,7 +27,15 @@ def compute(dataset: Dataset, **options: Any) -> board.Board:
 def current(dataset: Dataset, options: BoardOptions, *, history: bool = False) -> board.Board:
     catalog = {model.name: model for model in ChatModel.objects.all()}
     hide = {name for name, model in catalog.items() if options.hide_retired and model.is_retired}
-    result = board.build(dataset_votes.read(dataset, options), options, hide, history=history)
+    if options.source == ASSISTED:
+        votes = dataset_votes.read(dataset, replace(options, source=HUMAN))
+        judges = {
+            name: dataset_votes.read(dataset, replace(options, source=name))
+            for name in sources.assistants(dataset, options.judge)
+        }
+    else:
+        votes, judges = dataset_votes.read(dataset, options), {}
+    result = board.build(votes, options, hide, history=history, judges=judges)
     speeds = _speeds()
     for row in result["models"]:
         model = catalog.get(row["model"]) or ChatModel()

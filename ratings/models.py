@@ -1,9 +1,10 @@
-"""Computed reports, so that no page has to fit anything."""
+"""Computed reports, so that no page has to fit anything, and imported scores."""
 
 from django.db import models
 
 from arena.jobs import Job
 from arena.models import Dataset
+from arena.models.catalog import NAME_LENGTH
 
 
 class Report(Job):
@@ -26,3 +27,20 @@ class Snapshot(models.Model):
     error = models.TextField(default="")
     result = models.JSONField(null=True)
     details = models.JSONField(null=True, help_text="The bulky part, which only some pages read.")
+
+
+class Score(models.Model):
+    """A model's result on a static benchmark."""
+
+    benchmark = models.CharField(max_length=NAME_LENGTH)
+    # A name rather than a key, so that scores can come before their model does.
+    model = models.CharField(max_length=NAME_LENGTH, help_text="A model's name or server id, in lower case.")
+    value = models.FloatField()
+    error = models.FloatField("standard error", null=True, blank=True)
+    lower_is_better = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "model"], name="one_score")]
+
+    def __str__(self) -> str:
+        return f"{self.model} on {self.benchmark}"

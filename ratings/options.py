@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 from arena import languages
 from ratings.stats.online import DEFAULT_K
 
-HUMAN = "human"
+HUMAN, ASSISTED = "human", "assisted"
 METHODS = {"bt": "Bradley-Terry", "elo": "Elo"}
 INTERVALS = {"sandwich": "Sandwich", "bootstrap": "Bootstrap"}
 TURNS = {"single": "First turn", "multi": "Later turns"}
@@ -16,6 +16,7 @@ TURNS = {"single": "First turn", "multi": "Later turns"}
 class BoardOptions:
     method: str = "bt"
     source: str = HUMAN
+    judge: str = ""  # The one that assists; all of them by default.
     style_control: bool = False
     intervals: str = "sandwich"
     seed: int = 0
@@ -52,7 +53,10 @@ class BoardOptions:
             else f"Bradley-Terry with {self.intervals} intervals"
         )
         parts = [
-            "People’s votes" if self.source == HUMAN else f"Verdicts by {self.source}",
+            {
+                HUMAN: "People’s votes",
+                ASSISTED: f"People’s votes assisted by {self.judge or 'the judges'}",
+            }.get(self.source, f"Verdicts by {self.source}"),
             method + f" (seed {self.seed})" * (self.method == "bt" and self.intervals == "bootstrap"),
             self.style_control and "style controlled",
             self.language and f"in {languages.name_of(languages.code_of(self.language))}",

@@ -25,7 +25,7 @@ THEMES = {
     "light": ("#faf8f4", "#201d18", "#665f53", "#e0dace", "#a3321f", "#27578f"),
     "dark": ("#171614", "#ece8df", "#aaa396", "#3a3731", "#f0917c", "#93bbea"),
 }
-_LINES = [
+LINES = [
     "#c8452e",
     "#3b78c2",
     "#3f9a58",
@@ -168,7 +168,7 @@ def _history(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
         axes.plot(x, np.array(ratings, float), color=colour, marker="o", markevery=[-1] if x else None, ms=4)[
             0
         ]
-        for _, ratings, colour in zip(rows, details["history"], _LINES, strict=False)
+        for _, ratings, colour in zip(rows, details["history"], LINES, strict=False)
     ]
     axes.legend(lines, map(label, rows), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     axes.set_ylabel("Rating")

@@ -1,7 +1,7 @@
 """The options of a leaderboard as a page's address or the API gives them, and the snapshot that they name."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,10 @@ from rest_framework import serializers
 from arena.errors import NotFound
 from arena.http import DatasetQuery
 from arena.models import Dataset
-from ratings import reports, sources
+from ratings import reports, scores, sources
 from ratings.board import Board
 from ratings.models import Snapshot
-from ratings.options import INTERVALS, METHODS, TURNS, BoardOptions
+from ratings.options import ASSISTED, INTERVALS, METHODS, TURNS, BoardOptions
 from ratings.stats.online import MAX_K
 
 STANDING: list[dict[str, Any]] = [{}, {"method": "elo"}]
@@ -21,7 +21,8 @@ STANDING: list[dict[str, Any]] = [{}, {"method": "elo"}]
 
 class LeaderboardQuery(DatasetQuery):
     method = serializers.ChoiceField(list(METHODS), required=False, help_text="The default is `bt`.")
-    source = serializers.CharField(required=False, help_text="`human`, the default, or a judge's name.")  # type: ignore[assignment]
+    source = serializers.CharField(required=False, help_text="`human` (the default), `assisted` or a judge.")  # type: ignore[assignment]
+    judge = serializers.CharField(required=False, help_text="For `assisted`: only this judge.")
     style_control = serializers.BooleanField(required=False)
     intervals = serializers.ChoiceField(list(INTERVALS), required=False)
     seed = serializers.IntegerField(
@@ -59,6 +60,13 @@ class Shown:
         return result and snapshot and {**result, "details": snapshot.details}  # type: ignore[return-value]
 
 
+def score_columns(asked: Shown, given: Any) -> list[dict[str, Any]]:
+    """The benchmarks that a request names with `score`, set against the dataset's plain leaderboard."""
+    if not (names := given.getlist("score")):
+        return []
+    return scores.beside(reports.latest("leaderboard", asked.dataset, {}).result, asked.dataset, names)
+
+
 def shown(given: Any) -> Shown:
     query = LeaderboardQuery.read(given)
     if "snapshot" in query:
@@ -66,7 +74,11 @@ def shown(given: Any) -> Shown:
     dataset = query.pop("dataset")
     query |= {name: query[name].isoformat() for name in ("since", "until") if name in query}
     options = BoardOptions(**query)
-    sources.named(dataset, options.source)
+    if options.source == ASSISTED:
+        sources.assistants(dataset, options.judge)
+    else:
+        sources.named(dataset, options.source)
+        options = replace(options, judge="")
     # Options that change nothing are dropped, so that every spelling of one board shares its snapshots.
     idle = (
         {"intervals", "seed"}

@@ -12,10 +12,10 @@ from arena import languages
 from arena.errors import NotFound, Refused
 from arena.http import Query
 from ratings import board as boards
-from ratings import options, sources
+from ratings import options, scores, sources
 from ratings.downloads import head_to_head, ready_board
 from ratings.models import Snapshot
-from ratings.query import Shown, shown
+from ratings.query import Shown, score_columns, shown
 from ratings.stats.results import PROVISIONAL_BELOW
 
 TABS = {"table": "Table", "matrix": "Head to head", "history": "Over time", "cost": "Cost"}
@@ -33,14 +33,28 @@ class PageQuery(Query):
 
 def leaderboard_page(request: HttpRequest) -> HttpResponse:
     asked, page = shown(request.GET), PageQuery.read(request.GET)
-    context = {**_shared(asked), **page, "tabs": TABS, "sources": list(sources.available(asked.dataset))}
+    context = {**_shared(asked), **page, "tabs": TABS, "judges": sources.assistants(asked.dataset)}
+    context |= {
+        "benchmarks": list(scores.available(asked.dataset)),
+        "chosen_scores": request.GET.getlist("score"),
+    }
     try:
         board = asked.board
     except Refused as refusal:
         return render(request, "ratings/leaderboard.html", {**context, "refusal": refusal})
     if board:
-        rows = board["models"]
+        columns = score_columns(asked, request.GET)
+        assisted = board["assistance"]["models"] if board["assistance"] else {}
+        rows = [
+            {
+                **row,
+                **assisted.get(row["model"], {}),
+                "scores": [each["models"].get(row["model"]) for each in columns],
+            }
+            for row in board["models"]
+        ]
         context |= {
+            "columns": columns,
             "board": board,
             "headline": boards.headline(board),
             "rows": _sorted(_with_bars(rows), page["sort"]),

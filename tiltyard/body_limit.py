@@ -11,10 +11,14 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 
 def limit_bodies(application: Application) -> Application:
-    upload_path = reverse("upload")
+    upload_path, prompts_path = reverse("upload"), reverse("prompts")
 
     async def limited(scope: Any, receive: Any, send: Any) -> None:
-        limit = settings.MAX_UPLOAD_BYTES if scope["path"] == upload_path else settings.MAX_FRAME_BYTES
+        limit = (
+            settings.MAX_UPLOAD_BYTES
+            if scope["path"] in (upload_path, prompts_path)
+            else settings.MAX_FRAME_BYTES
+        )
         declared = dict(scope["headers"]).get(b"content-length", b"0")
         received = 0
 

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ from ratings.stats.style import contrast
 _OUTCOMES = {"model_a": A_WINS, "model_b": B_WINS}
 # Columns that a whole-table read either handles or, for an unsliced Bradley-Terry fit, can do without.
 _PLAIN = {"model_a", "model_b", "winner", "voter", "prompt", "question_id"}
-_IDLE = {"turn", "language", "category"}
+_IDLE = {"turn", "language", "category", "comment"}
 
 
 def read(file: VoteFile, options: BoardOptions) -> Comparisons:
@@ -28,6 +29,19 @@ def read(file: VoteFile, options: BoardOptions) -> Comparisons:
     allowed = _PLAIN | _IDLE | ({"tstamp"} if options.method == "bt" else set())
     table = columnar.read_columns(file, allowed) if plain else None
     return (table and _from_columns(table)) or _from_records(file, options)
+
+
+def read_assisted(file: VoteFile, options: BoardOptions) -> tuple[Comparisons, dict[str, Comparisons]]:
+    """People's votes, and each judge's verdicts, from a file that has them side by side, as an export does."""
+    names = (
+        [options.judge]
+        if options.judge
+        else sorted({each.judge for record in file for each in record.rulings})
+    )
+    if not any(record.winner for record in file):
+        raise Refused(f"{file.name} has no votes by people for its judges to assist.")
+    judges = {name: read(file, replace(options, source=name)) for name in names}
+    return _from_records(file, replace(options, source=HUMAN)), judges
 
 
 def _from_columns(table: dict[str, pa.ChunkedArray]) -> Comparisons | None:

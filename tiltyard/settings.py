@@ -104,6 +104,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "arena.review.views.in_navigation",
             ],
             "builtins": ["django.contrib.humanize.templatetags.humanize", "tiltyard.template_tags"],
         },

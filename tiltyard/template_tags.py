@@ -1,10 +1,13 @@
 """Formatting that every page shares."""
 
+from typing import Any
+
 from django import template
 from django.utils.safestring import mark_safe
 
 from arena.markdown import render
 from arena.models import Dataset
+from ratings.stats.intervals import Z_95
 
 register = template.Library()
 
@@ -45,3 +48,11 @@ def decimals(value: float | None, places: int = 0) -> str:
 @register.filter
 def half_width(row: dict[str, float]) -> float:
     return row["upper"] - row["rating"]
+
+
+@register.filter
+def score(cell: dict[str, Any]) -> str:
+    places = 3 if abs(cell["value"]) <= 1 else 2 if abs(cell["value"]) < 100 else 0
+    return decimals(cell["value"], places) + (
+        f" ± {Z_95 * cell['error']:.{places}f}" if cell["error"] else ""
+    )

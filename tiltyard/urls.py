@@ -4,6 +4,8 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.routers import SimpleRouter
 
 import arena.api
+import arena.review.api
+import arena.review.views
 import arena.views
 import judges.api
 import judges.views
@@ -13,6 +15,7 @@ import ratings.views
 from arena.battles import ID_PATTERN
 from tiltyard import data_page, first_admin
 from tiltyard.exports import api as exports
+from tiltyard.prompt_sets import views as prompt_sets
 
 admin.site.site_header = admin.site.site_title = "Tiltyard admin"
 admin.site.index_title = "Endpoints, models and judges"
@@ -27,6 +30,10 @@ api = [
     path("leaderboard/compare/", ratings.api.compare),
     path("agreement/", judges.api.agreement),
     path("agreement/disagreements/", judges.api.disagreements),
+    path("grades/", judges.api.grades),
+    path("reviews/", arena.review.api.next_battle),
+    re_path(rf"^reviews/(?P<id>{ID_PATTERN})/vote/$", arena.review.api.vote),
+    re_path(rf"^reviews/(?P<id>{ID_PATTERN})/skip/$", arena.review.api.skip),
     path("export/", exports.download, name="export"),
     path("export/card/", exports.dataset_card, name="card"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
@@ -50,6 +57,13 @@ urlpatterns = [
     path("judges/report/", judges.views.judge_page, name="judge"),
     re_path(r"^judges/ratings\.(?P<filetype>svg|png)$", judges.views.judge_plot, name="judge-plot"),
     path("judges/disagreements/", judges.views.disagreements_page, name="disagreements"),
+    path("judges/grades/", judges.views.grades_page, name="grades"),
+    re_path(r"^judges/grades\.(?P<filetype>svg|png)$", judges.views.grades_picture, name="grades-plot"),
+    path("review/", arena.review.views.review_page, name="review"),
+    path("review/open/", arena.review.views.open_to, name="review-open"),
+    path("prompts/", prompt_sets.index, name="prompts"),
+    path("prompts/<int:pk>/", prompt_sets.show, name="prompt-set"),
+    path("prompts/<int:pk>/run/", prompt_sets.control, name="prompt-set-run"),
     path("data/", data_page.show, name="data"),
     path("data/publish/", data_page.publish, name="publish"),
     path("data/upload/", data_page.upload, name="upload"),

@@ -20,17 +20,17 @@ class NoAddOrDelete(admin.ModelAdmin):
 
 @admin.register(Dataset)
 class DatasetAdmin(NoAddOrDelete):
-    list_display = ["name", "published"]
+    list_display = ["name", "published", "reviewers"]
     readonly_fields = ["name"]
 
 
 @admin.register(Vote)
 class VoteAdmin(NoAddOrDelete):
     actions = ["exclude_votes", "restore_votes"]
-    list_display = ["id", "dataset", "models", "winner", "voter", "excluded"]
+    list_display = ["id", "dataset", "models", "winner", "voter", "excluded", "comment"]
     list_display_links = None
     list_filter = ["dataset"]
-    readonly_fields = ["dataset", "battle", "voter", "turn", "winner", "swapped", "tstamp"]
+    readonly_fields = ["dataset", "battle", "voter", "turn", "winner", "swapped", "tstamp", "comment"]
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Vote]:

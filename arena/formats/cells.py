@@ -72,14 +72,14 @@ def truth(value: object, column: str) -> bool | None:
     if is_empty(value):
         return None
     text = str(value).strip().lower()
-    found = _TRUTH.get(text if (number := _number(text)) is None else f"{number:g}")
+    found = _TRUTH.get(text if (number := as_number(text)) is None else f"{number:g}")
     if found is None:
         raise BadRow(f"{column} is {shown(value)}, where 1 or 0, or true or false, belongs.")
     return found
 
 
 def probability(value: object) -> float | None:
-    number = None if is_empty(value) else _number(str(value).strip())
+    number = None if is_empty(value) else as_number(str(value).strip())
     if not (is_empty(value) or (number is not None and 0 <= number <= 1)):
         raise BadRow(f"sampling_probability is {shown(value)}, where a number from 0 to 1 belongs.")
     return number
@@ -88,7 +88,7 @@ def probability(value: object) -> float | None:
 def turn(value: object) -> int | None:
     if is_empty(value):
         return None
-    number = _number(str(value).strip())
+    number = as_number(str(value).strip())
     if number is None or not (number.is_integer() and 1 <= number <= MAX_TURN):
         raise BadRow(
             f"turn is {shown(value)}, where a whole number from 1 belongs; --columns turn= ignores it."
@@ -106,7 +106,7 @@ def timestamp(value: object, order: str | None = None) -> float | None:
         if isinstance(value, date):
             value = value.isoformat()
         text = str(value).strip()
-        if (number := _number(text)) is not None:
+        if (number := as_number(text)) is not None:
             return _from_number(number)
         try:
             moment = datetime.fromisoformat(text)
@@ -119,7 +119,7 @@ def timestamp(value: object, order: str | None = None) -> float | None:
         raise BadRow(f"{shown(value)} is no time. Write it like 2024-01-31 14:00, or as Unix time.") from None
 
 
-def _number(text: str) -> float | None:
+def as_number(text: str) -> float | None:
     grouped = re.fullmatch(r"(\d{1,3}([,. '’\u00a0\u202f])\d{3}(?:\2\d{3})+)([.,]\d+)?", text)
     if grouped:
         text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")

@@ -28,7 +28,7 @@ SPELLINGS = {
     "language": "language lang",
     "category": "category",
     **{name: name for name in ("anony", "is_code", "category_tag", "prompt_hash", "excluded", "verdicts")},
-    **{name: name for name in ("winner_a_first", "winner_b_first", "sampling_probability")},
+    **{name: name for name in ("winner_a_first", "winner_b_first", "sampling_probability", "comment")},
 }
 
 

@@ -29,23 +29,46 @@ HeaderScore = Callable[[Sequence[str]], int]
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
 _TOO_LONG = f"is longer than the limit of {MAX_ROW_CHARS:,} characters."
+_ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON = re.compile(r'\[\s*([{\[\]]|$)|\{\s*["}]')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
-def read_rows(path: Path, header_score: HeaderScore, encoding: str | None = None) -> Iterator[Row]:
+def read_rows(
+    path: Path, header_score: HeaderScore, encoding: str | None = None, *, remarks: bool = True
+) -> Iterator[Row]:
     """`header_score` says how much a line looks like the header, since a title may stand above it."""
     with opened(path) as file:
         start = peek(file)
         if start.startswith(b"PAR1"):
             yield from _parquet(file)
-        elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        elif start.startswith(_ARCHIVES):
             raise Refused("it is a workbook or a zip archive. Save it as CSV UTF-8, or unpack it.")
         else:
-            encoding = encoding or json.detect_encoding(start)
-            text = io.TextIOWrapper(file, encoding, newline="")
-            opening = start.decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
-            is_json = re.match(r'\[\s*([{\[\]]|$)|\{\s*["}]', opening)
-            yield from _json(text, opening) if is_json else _delimited(text, header_score)
+            text, opening = _decoded(file, encoding)
+            yield from (
+                _json(text, opening) if _JSON.match(opening) else _delimited(text, header_score, remarks)
+            )
+
+
+def is_structured(path: Path, encoding: str | None) -> bool:
+    """Whether it is anything but plain lines of text."""
+    with opened(path) as file:
+        return peek(file).startswith((b"PAR1", *_ARCHIVES)) or bool(_JSON.match(_decoded(file, encoding)[1]))
+
+
+def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    with opened(path) as file:
+        yield from _lines(_decoded(file, encoding)[0])
+
+
+def _decoded(file: IO[bytes], encoding: str | None) -> tuple[IO[str], str]:
+    """The text, and how it begins."""
+    start = peek(file)
+    encoding = encoding or json.detect_encoding(start)
+    return io.TextIOWrapper(file, encoding, newline=""), start.decode(encoding, "ignore").lstrip(
+        "\ufeff \t\r\n"
+    )
 
 
 @contextmanager
@@ -89,7 +112,7 @@ def _lines(text: IO[str]) -> Iterator[str]:
         yield line.lstrip("\ufeff")
 
 
-def _delimited(text: IO[str], header_score: HeaderScore) -> Iterator[Row]:
+def _delimited(text: IO[str], header_score: HeaderScore, remarks: bool) -> Iterator[Row]:
     lines = _lines(text)
     head = list(islice(lines, HEADER_WITHIN_LINES))
     if not "".join(head).strip():
@@ -118,7 +141,7 @@ def _delimited(text: IO[str], header_score: HeaderScore) -> Iterator[Row]:
             if any(cell.strip() for cell in cells[len(header) :]):
                 problem = f"it has {len(cells)} cells, and the header {len(header)}. Quote any {separator!r} in text."
                 yield "line", number, BadRow(problem)
-            elif cells != header and not _is_remark(cells):
+            elif cells != header and not (remarks and _is_remark(cells)):
                 cells += [""] * (len(header) - len(cells))
                 yield "line", number, dict(zip(header, cells, strict=False))
             number = skipped + reader.line_num + 1
@@ -133,12 +156,13 @@ def _is_remark(cells: list[str]) -> bool:
 def _json(text: IO[str], opening: str) -> Iterator[Row]:
     is_spread_out = re.match(r"\[|\{\s*\n", opening)
     rows = _json_values(text, in_list=opening.startswith("[")) if is_spread_out else _json_lines(text)
-    for unit, number, value in rows:
+    head = list(islice(rows, 2))
+    for unit, number, value in chain(head, rows):
         if isinstance(value, BadRow):
             yield unit, number, value
         elif not isinstance(value, dict):
             yield unit, number, BadRow("it is not a JSON object.")
-        elif number == 1 and (table := _whole_table(value)) is not None:
+        elif len(head) == 1 and (table := _whole_table(value)) is not None:
             yield from (("record", index, row) for index, row in enumerate(table, 1))
         else:
             yield unit, number, value
@@ -187,7 +211,7 @@ def _json_values(text: IO[str], *, in_list: bool) -> Iterator[tuple[str, int, An
 def _whole_table(value: dict[str, Any]) -> list[dict[str, Any]] | None:
     """The rows of a table that is one JSON object, as pandas writes by default."""
     parts = list(value.values())
-    if not parts or not all(isinstance(part, dict | list) for part in parts):
+    if not parts or "turns" in value or not all(isinstance(part, dict | list) for part in parts):
         return None
     if isinstance(value.get("columns"), list) and all(
         isinstance(row, list) for row in value.get("data", [0])

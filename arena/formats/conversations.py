@@ -53,7 +53,7 @@ def from_messages(value: object, column: str) -> list[Said]:
 
 def from_columns(prompt: Any, response_a: Any, response_b: Any) -> list[Exchange]:
     """One turn of plain text, or several where all three cells are lists."""
-    columns = [_as_list(cell) for cell in (prompt, response_a, response_b)]
+    columns = [as_list(cell) for cell in (prompt, response_a, response_b)]
     if columns[0] is None and None not in columns[1:] and cells.is_empty(prompt):
         columns[0] = []
     if None in columns:
@@ -79,7 +79,7 @@ def as_messages(side: Sequence[Said]) -> list[dict[str, str]]:
     return messages
 
 
-def _as_list(cell: object) -> list[Any] | None:
+def as_list(cell: object) -> list[Any] | None:
     if isinstance(cell, str) and cell.lstrip().startswith(('["', "['", "[]", "[null", "[None")):
         try:
             cell = cells.nested(cell, "")

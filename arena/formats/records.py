@@ -75,6 +75,7 @@ class Record:
     rulings: Sequence[Ruling] = ()
     revisable: bool = False  # A later file may hold a changed vote in its place.
     sampling_probability: float | None = None
+    comment: str = ""
     turn_stated: bool = True  # Rather than counted from the conversation.
 
     def language_code(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from arena.formats import cells, columns, conversations, winners
+from arena.formats import cells, columns, conversations, formulas, winners
 from arena.formats.records import BadRow, Exchange, ReadOptions, Record, Ruling, combined
 from arena.hashing import prompt_hash, stand_in_hash
 
@@ -79,6 +79,7 @@ class Table:
         record.category = _category(cell)
         record.sampling_probability = cells.probability(cell.get("sampling_probability"))
         record.excluded = _exclusions(cell)
+        record.comment = formulas.restore(conversations.text_of(cell.get("comment")))
         if "verdicts" in cell:
             record.rulings = [_ruling(each) for each in _objects(cell["verdicts"], "verdicts")]
         elif "winner_a_first" in cell:

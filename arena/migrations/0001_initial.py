@@ -38,6 +38,35 @@ class Migration(migrations.Migration):
                 ),
                 ("ready", models.BooleanField(default=True, editable=False)),
                 ("is_exam", models.BooleanField(default=False, editable=False)),
+                ("is_prompt_set", models.BooleanField(default=False, editable=False)),
+                (
+                    "reviewers",
+                    models.CharField(
+                        choices=[
+                            ("nobody", "Nobody"),
+                            ("staff", "Staff"),
+                            ("link", "Staff, and people who have its link"),
+                            ("anyone", "Anyone who can use this site"),
+                        ],
+                        default="nobody",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "review_key",
+                    models.CharField(default=arena.models.datasets.new_key, editable=False, max_length=32),
+                ),
+                (
+                    "second_vote_share",
+                    models.FloatField(
+                        default=0.2,
+                        help_text="The share of battles that review gives to a second voter.",
+                        validators=[
+                            arena.models.catalog.validate_amount,
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                    ),
+                ),
             ],
             options={
                 "ordering": ["name"],
@@ -425,6 +454,7 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="The voter saw the battle's model B as A."),
                 ),
                 ("tstamp", models.FloatField(help_text="Unix time.", null=True)),
+                ("comment", models.TextField(default="")),
                 (
                     "battle",
                     models.ForeignKey(
@@ -455,6 +485,38 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="votes",
                         to="arena.voter",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=arena.models.datasets.new_key, max_length=32, unique=True)),
+                ("turn", models.PositiveSmallIntegerField()),
+                ("swapped", models.BooleanField()),
+                ("served", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended", models.DateTimeField(null=True)),
+                ("skipped", models.BooleanField(default=False)),
+                (
+                    "battle",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviews",
+                        to="arena.battle",
+                    ),
+                ),
+                (
+                    "voter",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reviews", to="arena.voter"
                     ),
                 ),
             ],
@@ -611,6 +673,10 @@ class Migration(migrations.Migration):
                 fields=("battle", "voter"),
                 name="one_vote_per_voter",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.UniqueConstraint(fields=("battle", "voter"), name="one_review_per_voter"),
         ),
         migrations.AddIndex(
             model_name="battle",

@@ -1,7 +1,7 @@
 from arena.models.battles import Battle, Reply, Turn
 from arena.models.catalog import ChatModel, Configured, Endpoint, Hosted, PairingPlan
 from arena.models.datasets import LIVE, Dataset, Import, Importable, Voter
-from arena.models.votes import Exclusion, Vote, Winner
+from arena.models.votes import Exclusion, Review, Vote, Winner
 
 __all__ = [
     "LIVE",
@@ -16,6 +16,7 @@ __all__ = [
     "Importable",
     "PairingPlan",
     "Reply",
+    "Review",
     "Turn",
     "Vote",
     "Voter",

@@ -10,6 +10,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from arena import families
+from arena.jobs import after
 from arena.providers import Completion, Message, Request, Server
 from arena.providers.request import may_hold_key
 
@@ -103,6 +104,11 @@ class Endpoint(Configured):
 
     def clean(self) -> None:
         self.not_before = None  # The operator may just have mended what the server complained of.
+
+    def hold_back(self, seconds: float) -> None:
+        """Keep background work away for as long as the server has asked."""
+        until = after(seconds)
+        Endpoint.objects.filter(pk=self.pk).exclude(not_before__gte=until).update(not_before=until)
 
     def server(self) -> Server:
         return Server(

@@ -3,10 +3,11 @@
 import secrets
 from typing import Any, ClassVar, Self
 
+from django.core.validators import MaxValueValidator
 from django.db import models
 
 from arena.errors import NotFound
-from arena.models.catalog import NAME_LENGTH
+from arena.models.catalog import NAME_LENGTH, validate_amount
 
 LIVE = "live"
 
@@ -20,7 +21,17 @@ class _Ready(models.Manager[Any]):
         return super().get_queryset().filter(ready=True, is_exam=False)
 
 
+def new_key() -> str:
+    return secrets.token_hex(16)
+
+
 class Dataset(models.Model):
+    class Reviewers(models.TextChoices):
+        NOBODY = "nobody", "Nobody"
+        STAFF = "staff", "Staff"
+        LINK = "link", "Staff, and people who have its link"
+        ANYONE = "anyone", "Anyone who can use this site"
+
     name = models.CharField(max_length=100, unique=True)
     published = models.BooleanField(
         default=False, help_text="Let anyone download its votes and conversations, not only staff."
@@ -31,6 +42,14 @@ class Dataset(models.Model):
     # False while its first import runs, and while it is being removed.
     ready = models.BooleanField(default=True, editable=False)
     is_exam = models.BooleanField(default=False, editable=False)
+    is_prompt_set = models.BooleanField(default=False, editable=False)
+    reviewers = models.CharField(max_length=10, choices=Reviewers, default=Reviewers.NOBODY)
+    review_key = models.CharField(max_length=32, default=new_key, editable=False)
+    second_vote_share = models.FloatField(
+        default=0.2,
+        validators=[validate_amount, MaxValueValidator(1)],
+        help_text="The share of battles that review gives to a second voter.",
+    )
 
     objects: ClassVar[models.Manager["Dataset"]] = _Ready()
     everything: ClassVar[models.Manager["Dataset"]] = models.Manager()
@@ -56,6 +75,10 @@ class Dataset(models.Model):
     @classmethod
     def names(cls) -> list[str]:
         return [LIVE, *cls.objects.exclude(name=LIVE).values_list("name", flat=True)]
+
+    @classmethod
+    def revise(cls, keys: Any) -> None:
+        cls.everything.filter(pk__in=keys).update(revision=models.F("revision") + 1)
 
     def is_readable_by(self, user: Any) -> bool:
         """Its conversations, that is. Its statistics are open to all."""

@@ -2,9 +2,10 @@
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 
 from arena.models.battles import Battle
-from arena.models.datasets import Dataset, Importable, Voter
+from arena.models.datasets import Dataset, Importable, Voter, new_key
 
 
 class Winner(models.TextChoices):
@@ -23,6 +24,7 @@ class Vote(Importable):
     winner = models.CharField(max_length=12, choices=Winner, help_text="In terms of the battle's sides.")
     swapped = models.BooleanField(default=False, help_text="The voter saw the battle's model B as A.")
     tstamp = models.FloatField(null=True, help_text="Unix time.")
+    comment = models.TextField(default="")
 
     class Meta:
         constraints = [
@@ -68,3 +70,19 @@ class Exclusion(models.Model):
                 fields=["vote", "reason"], condition=Q(lifted=None), name="one_exclusion_per_reason"
             )
         ]
+
+
+class Review(models.Model):
+    """A stored battle that was put before a voter, who may vote on it or skip it, once."""
+
+    key = models.CharField(max_length=32, unique=True, default=new_key)
+    battle = models.ForeignKey(Battle, models.CASCADE, db_index=False, related_name="reviews")
+    voter = models.ForeignKey(Voter, models.CASCADE, related_name="reviews")
+    turn = models.PositiveSmallIntegerField()
+    swapped = models.BooleanField()
+    served = models.DateTimeField(default=timezone.now)
+    ended = models.DateTimeField(null=True)
+    skipped = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["battle", "voter"], name="one_review_per_voter")]

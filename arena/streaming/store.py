@@ -13,6 +13,7 @@ from arena import battles, pairing, style
 from arena.jobs import after
 from arena.models import Battle, ChatModel, Reply, Turn
 from arena.providers import Completion, Message, ProviderError
+from arena.signals import turn_ended
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -77,6 +78,7 @@ def finish(turn: Turn, sides: list[Side], status: str) -> None:
     if turn.release(status=status, ended=timezone.now()):
         for side in sides:
             _record(side)
+        turn_ended.send(None, turn=turn)
 
 
 @transaction.atomic

@@ -183,6 +183,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "unvoted_rate",
+                    models.FloatField(
+                        default=0,
+                        help_text="The share of live battles left without a vote that it rules on too.",
+                        validators=[
+                            arena.models.catalog.validate_amount,
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                    ),
+                ),
+                (
                     "daily_budget",
                     models.FloatField(
                         blank=True,

@@ -8,6 +8,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from arena.hashing import prompt_hash
 from arena.jobs import after
 from arena.models import LIVE, Dataset, Hosted
 from arena.models.catalog import validate_amount
@@ -83,6 +84,11 @@ class Judge(Hosted):
         validators=[validate_amount, MaxValueValidator(1)],
         help_text="The share of battles that it rules on. At 0 it rules only when another judge asks.",
     )
+    unvoted_rate = models.FloatField(
+        default=0,
+        validators=[validate_amount, MaxValueValidator(1)],
+        help_text="The share of live battles left without a vote that it rules on too.",
+    )
     daily_budget = models.FloatField(
         null=True, blank=True, validators=[validate_amount], help_text="In dollars."
     )
@@ -96,6 +102,12 @@ class Judge(Hosted):
     @property
     def is_composite(self) -> bool:
         return self.strategy in COMPOSITE
+
+    def takes(self, battle_id: int, *, voted: bool = True) -> bool:
+        """The draw depends on the battle alone, so judges overlap as far as their rates allow."""
+        return prompt_hash(f"sample {battle_id}") % 2**32 / 2**32 < (
+            self.sample_rate if voted else self.unvoted_rate
+        )
 
     def stoppage(self, *, detailed: bool) -> str:
         """Why it is not working, as the rest of a sentence. The server's own words are for the operator alone."""

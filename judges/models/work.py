@@ -1,8 +1,12 @@
 """The work that judges owe, and what they have ruled."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 from django.db import models
 
-from arena.jobs import Job
+from arena.hashing import prompt_hash
+from arena.jobs import Job, after
 from arena.models import Battle, Dataset, Importable
 from arena.models.catalog import Usage
 from judges.models.catalog import JudgeVersion
@@ -46,6 +50,24 @@ class JudgeJob(Job, OnBattle):
                 fields=["backfill", "id"], condition=models.Q(due_at__isnull=False), name="judge_order"
             ),
         ]
+
+    @classmethod
+    def enqueue(
+        cls, version_id: int, subjects: Iterable[tuple[int, int]], *, backfill: bool, wait: float = 0
+    ) -> None:
+        """Each subject is a battle and a turn."""
+        same, subjects = (
+            {"version_id": version_id, "backfill": backfill, "due_at": after(wait)},
+            iter(subjects),
+        )
+        shares_replies = JudgeVersion.objects.get(pk=version_id).shares_replies
+        while batch := [cls(battle_id=battle, turn=turn, **same) for battle, turn in islice(subjects, 1000)]:
+            if shares_replies:
+                battles = Battle.objects.filter(pk__in=[job.battle_id for job in batch])
+                prompts = dict(battles.values_list("pk", "prompt_hash"))
+                for job in batch:
+                    job.batch_key = prompt_hash(f"{version_id} {prompts[job.battle_id]}")
+            JudgeJob.objects.bulk_create(batch, ignore_conflicts=True)
 
 
 class JudgeCall(Importable, OnBattle, Usage):

@@ -9,6 +9,7 @@ from judges.trust.biases import MIN_VOTES
 from judges.trust.evidence import Bench
 from ratings import columns, dataset_votes
 from ratings.stats.fitting import fit_bradley_terry
+from ratings.stats.ranks import spearman
 
 LISTED = 3
 
@@ -40,9 +41,4 @@ def compare(bench: Bench) -> dict[str, Any] | None:
     ]
     beyond_noise = np.flatnonzero((seen >= MIN_VOTES) & (np.abs(error) > human.half_width[main]))
     worst = sorted(beyond_noise, key=lambda i: -abs(error[i]))[:LISTED]
-    return {"spearman": _spearman(x, y), "models": models, "misjudged": [models[i] for i in worst]}
-
-
-def _spearman(x: Any, y: Any) -> float | None:
-    first, second = (np.sign(np.subtract.outer(each, each).round(6)).sum(axis=1) for each in (x, y))
-    return float(np.corrcoef(first, second)[0, 1]) if len(x) > 2 and first.any() and second.any() else None
+    return {"spearman": spearman(x, y), "models": models, "misjudged": [models[i] for i in worst]}

@@ -43,6 +43,28 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Score",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("benchmark", models.CharField(max_length=200)),
+                (
+                    "model",
+                    models.CharField(help_text="A model's name or server id, in lower case.", max_length=200),
+                ),
+                ("value", models.FloatField()),
+                ("error", models.FloatField(blank=True, null=True, verbose_name="standard error")),
+                ("lower_is_better", models.BooleanField(default=False)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("benchmark", "model"), name="one_score")],
+            },
+        ),
+        migrations.CreateModel(
             name="Snapshot",
             fields=[
                 (

@@ -74,6 +74,11 @@ class Comparisons:
         code[kept] = np.arange(len(kept))
         return replace(self, models=[self.models[index] for index in kept], a=code[self.a], b=code[self.b])
 
+    def over(self, models: Sequence[str]) -> "Comparisons":
+        """The same votes, numbered by a longer list of models."""
+        code = np.array([models.index(model) for model in self.models], np.int32)
+        return replace(self, models=models, a=code[self.a], b=code[self.b])
+
     @property
     def is_dated(self) -> bool:
         return self.tstamp is not None and not np.isnan(self.tstamp).any()

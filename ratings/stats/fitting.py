@@ -38,6 +38,7 @@ def fit_bradley_terry(
         )
     points = POINTS_PER_LOGIT * (_centring(group, np.ones(size), design.parameters) @ fit.theta)
     half_width = POINTS_PER_LOGIT * intervals.half_widths(spreads)
+    widening = half_width[:size] / np.maximum(intervals.half_widths(spreads[:1])[:size], 1e-12)
     return Ratings(
         models=list(votes.models),
         rating=MEAN_RATING + points[:size],
@@ -45,6 +46,7 @@ def fit_bradley_terry(
         group=group,
         half_width=half_width[:size],
         gap_half_width=POINTS_PER_LOGIT * intervals.gap_half_widths(spreads, size),
+        covariance=spreads[0].covariance[:size, :size] * np.outer(widening, widening),
         style=points[size:],
         style_half_width=half_width[size:],
         clustered_by={each.name: len(each.sizes) for each in clusterings},

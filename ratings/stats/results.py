@@ -99,6 +99,7 @@ class Ratings(_Rated):
 
     half_width: Floats  # (models,) of the 95% intervals
     gap_half_width: Floats  # (models, models) of the 95% intervals for differences
+    covariance: Floats  # (models, models) as of independent votes, widened to match each model's interval
     style: Floats  # (features,) what one standard deviation of each is worth
     style_half_width: Floats  # (features,)
     clustered_by: dict[str, int]  # "voter" and "prompt", if used, with the number of clusters

@@ -12,6 +12,7 @@ async function refresh() {
 }
 
 async function poll() {
+  if (document.querySelector("[data-live]").dataset.live === "final") return;
   // A failed request needs no handling: the next one is two seconds away.
   if (!document.hidden) await refresh().catch(() => {});
   setTimeout(poll, POLL_MS);

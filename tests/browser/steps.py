@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 
@@ -18,3 +20,11 @@ def fight(page, site, prompt="Which fruit?"):
 
 def side_with(page, word):
     return page.locator(".reply", has_text=word).last.get_attribute("data-side").upper()
+
+
+def become_admin(page, site):
+    page.goto(re.search(r"http\S+/setup/\S+", site.log)[0])
+    page.get_by_label("Username").fill("operator")
+    for field in page.locator("[type=password]").all():
+        field.fill("a long phrase")
+    button(page, "Create the account").click()

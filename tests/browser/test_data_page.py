@@ -1,17 +1,11 @@
-import re
-
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import button
+from tests.browser.steps import become_admin, button
 
 
 def test_staff_upload_browse_download_and_remove_a_dataset(page, arena, save):
-    page.goto(re.search(r"http\S+/setup/\S+", arena.log)[0])
-    page.get_by_label("Username").fill("operator")
-    for field in page.locator("[type=password]").all():
-        field.fill("a long phrase")
-    button(page, "Create the account").click()
+    become_admin(page, arena)
 
     def upload(content):
         page.goto(f"{arena.url}/data/")

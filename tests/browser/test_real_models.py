@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import ask, button
+from tests.browser.steps import ask, become_admin, button
 from tests.conftest import HUB_REFUSED
 from tests.site import ROOT, eventually
 
@@ -59,6 +59,18 @@ def test_make_run_gives_battles_a_leaderboard_verdicts_and_an_export(page, local
     assert [conversation[0]["content"] for conversation in votes.conversation_a] == PROMPTS
     assert all(conversation[1]["content"].strip() for conversation in votes.conversation_b)
     assert votes.verdicts.map(len).sum() == states.count("ruled")
+
+    (local.folder / "prompts.txt").write_text("Name a colour.\nIs ice cold? Say yes or no.\n")
+    assert "Answers: 4. Battles: 2." in local.output(
+        "run_prompts", local.folder / "prompts.txt", "--dataset", "set"
+    )
+    become_admin(page, local)
+    page.goto(f"{local.url}/review/?dataset=set")
+    for _ in range(2):
+        button(page, "A is better").click()
+    expect(page.locator("#done")).to_be_visible()
+    page.goto(f"{local.url}/leaderboard/?dataset=set&source=assisted")
+    expect(page.locator("main")).to_contain_text("from people’s votes alone")
 
     server, *children = descendants(local.process.pid)
     assert children

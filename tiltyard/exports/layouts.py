@@ -35,6 +35,7 @@ COLUMNS: dict[str, tuple[pa.DataType, str]] = {
     "prompt_hash": (_TEXT, "Equal for battles on the same prompt."),
     "sampling_probability": (_NUMBER, "The chance that this pair had of being drawn for a live battle."),
     "excluded": (_TEXT, "Why the vote is left out of the statistics; null if it counts."),
+    "comment": (_TEXT, "What the voter wrote with a vote in review."),
     "verdicts": (
         pa.list_(pa.struct([(name, _TEXT) for name in ("judge", "winner", *_ORDERS)])),
         "Each LLM judge's verdict on the same battle and turn.",
@@ -134,7 +135,9 @@ _RULING = "question_id model_a model_b winner judge turn conversation_a conversa
 LAYOUTS = {
     "default": Layout(
         "Votes, with the judges' verdicts",
-        _columns(f"{_RULING} tstamp language category prompt_hash sampling_probability excluded verdicts"),
+        _columns(
+            f"{_RULING} tstamp language category prompt_hash sampling_probability excluded verdicts comment"
+        ),
         rows.votes,
     ),
     "55k": Layout(

@@ -40,7 +40,7 @@ def votes(selection: Selection) -> Iterator[Batch]:
     labels = _labels(selection.dataset)
     excluded = Exclusion.objects.in_force()
     for batch in _with_battles(
-        selection.dataset, selection.votes(), "winner", "swapped", "voter__name", "tstamp"
+        selection.dataset, selection.votes(), "winner", "swapped", "voter__name", "tstamp", "comment"
     ):
         reasons, rulings = defaultdict(list), defaultdict(list)
         for pk, reason in excluded.filter(vote__gte=batch[0][0], vote__lte=batch[-1][0]).values_list(
@@ -54,13 +54,13 @@ def votes(selection: Selection) -> Iterator[Batch]:
             ):
                 if version in labels:
                     rulings[battle, turn].append(Ruling(labels[version], *winners))
-        for pk, battle, row, (winner, swapped, voter, tstamp) in batch:
+        for pk, battle, row, (winner, swapped, voter, tstamp, comment) in batch:
             beside = sorted(rulings.get((battle, row["turn"]), ()))
             if swapped:
                 winner, beside = mirrored(winner), [ruling.mirrored() for ruling in beside]
                 for name in ("model", "conversation"):
                     row[f"{name}_a"], row[f"{name}_b"] = row[f"{name}_b"], row[f"{name}_a"]
-            row["winner"], row["tstamp"] = winner, tstamp
+            row["winner"], row["tstamp"], row["comment"] = winner, tstamp, comment or None
             row["judge"] = voter if voter is None or _PSEUDONYM.fullmatch(voter) else voters.pseudonym(voter)
             row["excluded"] = ",".join(sorted(reasons[pk])) if pk in reasons else None
             row["verdicts"] = [_verdict(ruling) for ruling in beside]

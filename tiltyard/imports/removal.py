@@ -11,6 +11,7 @@ from filelock import FileLock
 from arena.errors import Refused
 from arena.models import LIVE, Battle, ChatModel, Dataset, Import, Reply, Turn, Vote, Voter
 from judges.models import Judge, JudgeCall, Verdict
+from tiltyard.models import PromptRun
 
 BATCH_ROWS = 2000
 
@@ -27,6 +28,7 @@ def hide(dataset: Dataset) -> None:
     if dataset.imports.filter(done=False).exists():
         raise Refused(f"An import into {dataset} is under way. Remove it once that has ended.")
     dataset.imports.update(done=False)
+    PromptRun.objects.filter(dataset=dataset).update(active=False)
     # No one can choose a name with a tab in it, so the old name is free at once.
     Dataset.objects.filter(pk=dataset.pk).update(ready=False, name=f"\t{dataset.pk}")
 
@@ -48,7 +50,10 @@ def tidy() -> None:
         )
         _delete(Voter.objects.filter(*unused, dataset=source.dataset_id))
         source.delete()
-    Dataset.everything.filter(ready=False, imports=None).delete()
+    for dataset in Dataset.everything.filter(ready=False, imports=None):
+        _delete(Battle.everything.filter(dataset=dataset))
+        _delete(Reply.everything.filter(answers__prompt__run__dataset=dataset))
+        dataset.delete()
     in_use = {
         model for pair in Battle.everything.values_list("model_a", "model_b").distinct() for model in pair
     }

@@ -46,9 +46,9 @@ class VoteWriter:
             ):
                 tally.update(known=1, anonymous=int(record.voter is None and record.tstamp is None))
             else:
-                rows.append((*subject, winner, swapped, record.tstamp))
+                rows.append((*subject, winner, swapped, record.tstamp, record.comment))
                 reasons.append(record.excluded)
-        names = ["battle", "turn", "voter", "winner", "swapped", "tstamp"]
+        names = ["battle", "turn", "voter", "winner", "swapped", "tstamp", "comment"]
         keys = bulk.insert(Vote, names, rows, dataset=self.dataset.pk, imported_by=source.pk)
         Exclusion.objects.bulk_create(
             Exclusion(vote_id=key, reason=reason)

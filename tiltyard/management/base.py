@@ -1,6 +1,7 @@
 """What every command shares: a ready database, and failures as one message."""
 
 import json
+from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -72,3 +73,9 @@ class SiteCommand(BaseCommand):
         with console.capture() as captured:
             console.print(table)
         self.stdout.write(captured.get())
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"give a whole number from 1, not {text!r}")
+    return int(text)

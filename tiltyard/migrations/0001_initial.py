@@ -1,12 +1,109 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        ("arena", "0001_initial"),
+        ("judges", "0001_initial"),
+    ]
 
     operations = [
+        migrations.CreateModel(
+            name="PromptRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("active", models.BooleanField(default=False, help_text="Its work may be taken up.")),
+                (
+                    "pairing",
+                    models.CharField(
+                        choices=[
+                            ("all", "All against all"),
+                            ("baseline", "All against a baseline"),
+                            ("swiss", "A Swiss tournament"),
+                        ],
+                        default="all",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "rounds",
+                    models.PositiveSmallIntegerField(
+                        default=1, help_text="How many a Swiss tournament is to have."
+                    ),
+                ),
+                (
+                    "schedule",
+                    models.JSONField(
+                        default=list, help_text="For each round so far, its pairs of model keys."
+                    ),
+                ),
+                (
+                    "baseline",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="arena.chatmodel",
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="run", to="arena.dataset"
+                    ),
+                ),
+                ("judges", models.ManyToManyField(related_name="+", to="judges.judge")),
+                ("players", models.ManyToManyField(related_name="+", to="arena.chatmodel")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Prompt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("question_id", models.CharField(max_length=200)),
+                ("category", models.CharField(default="", max_length=200)),
+                ("language", models.CharField(default="", max_length=30)),
+                (
+                    "unpaired",
+                    models.BooleanField(
+                        default=True, help_text="It may have answers that are in no battle yet."
+                    ),
+                ),
+                ("turns", models.JSONField()),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        help_text="If a voter wrote it.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="arena.battle",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prompts",
+                        to="tiltyard.promptrun",
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Upload",
             fields=[
@@ -38,5 +135,56 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Answer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("due_at", models.DateTimeField(editable=False, null=True)),
+                ("lease", models.CharField(default="", editable=False, max_length=16)),
+                ("attempts", models.PositiveIntegerField(default=0, editable=False)),
+                ("done", models.BooleanField(default=False)),
+                (
+                    "declined",
+                    models.BooleanField(default=False, help_text="The model cannot take this prompt."),
+                ),
+                ("error", models.TextField(default="")),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="arena.chatmodel"
+                    ),
+                ),
+                ("replies", models.ManyToManyField(related_name="answers", to="arena.reply")),
+                (
+                    "prompt",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="answers",
+                        to="tiltyard.prompt",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="answer_due"
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("prompt", "model"), name="one_answer_per_model")
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="prompt",
+            constraint=models.UniqueConstraint(fields=("run", "question_id"), name="one_prompt_per_id"),
         ),
     ]

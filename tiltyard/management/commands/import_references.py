@@ -3,7 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import Refused
-from arena.formats.labelled import read_references
+from arena.formats.prompts import read_prompts
+from arena.formats.sheets import naming
 from judges import references
 from tiltyard.management.base import SiteCommand
 
@@ -16,7 +17,9 @@ class Command(SiteCommand):
         parser.add_argument("--encoding", help="for text that is not Unicode, such as cp1252")
 
     def run(self, **options: Any) -> None:
-        count = references.store(read_references(options["file"], options["encoding"]))
+        with naming(options["file"]):
+            questions, _ = read_prompts(options["file"], options["encoding"])
+        count = references.store(each for question in questions for each in question.known_references())
         if not count:
             raise Refused(
                 f"{options['file']} has no reference answers. Put them in a column named reference."

@@ -9,7 +9,7 @@ from tiltyard.management.base import SiteCommand
 
 
 class Command(SiteCommand):
-    help = "Have the judges rule on voted battles that lack their verdict. It resumes where it was stopped."
+    help = "Have the judges give the verdicts that a dataset lacks. It resumes where it was stopped."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--dataset", metavar="NAME", default=LIVE, help="default: live")
@@ -49,8 +49,4 @@ class Command(SiteCommand):
                 or judge.is_composite
                 or (judge in asked and (judge not in judges or judge.sample_rate < 1))
             )
-            cost = "set its prices for a cost" if work.cost is None else f"about ${work.cost:,.2f}"
-            self.stdout.write(
-                f"{judge}: {work.battles:,} verdicts missing, {'at most ' * varies}{work.calls:,} calls, "
-                f"about {work.prompt_tokens:,} prompt tokens; {cost}."
-            )
+            self.stdout.write(f"{judge}: {work.battles:,} verdicts missing, {'at most ' * varies}{work}")

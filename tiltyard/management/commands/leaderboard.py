@@ -7,7 +7,7 @@ from typing import Any
 from arena.errors import Refused
 from arena.formats.reader import VoteFile
 from ratings import board as boards
-from ratings.options import INTERVALS, METHODS, TURNS, BoardOptions
+from ratings.options import ASSISTED, INTERVALS, METHODS, TURNS, BoardOptions
 from tiltyard import file_votes
 from tiltyard.management import file_options
 from tiltyard.management.base import SiteCommand
@@ -29,7 +29,13 @@ class Command(SiteCommand):
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
         parser.add_argument("--dataset", metavar="NAME", help="default: live")
         parser.add_argument("--method", choices=METHODS, help="default: bt")
-        parser.add_argument("--source", metavar="human|JUDGE", help="whose rulings to use (default: human)")
+        parser.add_argument(
+            "--source", metavar="human|assisted|JUDGE", help="whose rulings to use (default: human)"
+        )
+        parser.add_argument("--judge", metavar="NAME", help="the one that assists (default: all)")
+        parser.add_argument(
+            "--scores", nargs="*", metavar="NAME", help="add these benchmarks as columns (default: all)"
+        )
         parser.add_argument(
             "--style-control", action="store_true", help="discount length, headers, lists and bold"
         )
@@ -69,20 +75,34 @@ class Command(SiteCommand):
     def _of_file(self, chosen: BoardOptions, options: dict[str, Any]) -> boards.Board:
         if options["dataset"]:
             raise Refused("Give a file or --dataset, not both.")
+        if options["scores"] is not None:
+            raise Refused("Scores are kept with the site, so --scores needs a dataset rather than a file.")
         file = VoteFile(options["file"], file_options.read(options, by_judge=True))
-        votes = file_votes.read(file, chosen)
+        is_assisted = chosen.source == ASSISTED
+        votes, judges = (
+            file_votes.read_assisted(file, chosen) if is_assisted else (file_votes.read(file, chosen), {})
+        )
         for remark in file.reading.remarks():
             self.progress.print(remark)
-        return boards.build(votes, chosen)
+        return boards.build(votes, chosen, judges=judges)
 
     def _of_dataset(self, chosen: BoardOptions, options: dict[str, Any]) -> boards.Board:
         from arena.models import LIVE, Dataset
-        from ratings import leaderboard
+        from ratings import leaderboard, scores
 
-        return leaderboard.current(Dataset.named(options["dataset"] or LIVE), chosen)
+        dataset = Dataset.named(options["dataset"] or LIVE)
+        board = leaderboard.current(dataset, chosen)
+        if options["scores"] is not None:
+            human, names = (
+                leaderboard.current(dataset, BoardOptions()),
+                options["scores"] or list(scores.available(dataset)),
+            )
+            board["scores"] = scores.beside(human, dataset, names, compute=True)
+        return board
 
     def _print(self, board: boards.Board) -> None:
         grouped = any(row["group"] > 1 for row in board["models"])
+        columns, assistance = board.get("scores", []), board["assistance"]
         rows = [
             [
                 str(row["rank"]) + f"-{row['worst_rank']}" * (row["worst_rank"] > row["rank"]),
@@ -90,11 +110,23 @@ class Command(SiteCommand):
                 f"{row['rating']:.0f}",
                 "" if row["lower"] is None else f"{row['lower']:.0f} to {row['upper']:.0f}",
                 f"{row['votes']:,}",
+                *(
+                    f"{each['models'][row['model']]['value']:.4g}" if row["model"] in each["models"] else "–"
+                    for each in columns
+                ),
             ]
             for row in board["models"]
         ]
         if rows:
-            self.print_table(["Rank", "Model", "Rating", "95% interval", "Votes"], rows, left=1)
+            headers = [
+                "Rank",
+                "Model",
+                "Rating",
+                "95% interval",
+                "Votes",
+                *(each["name"] for each in columns),
+            ]
+            self.print_table(headers, rows, left=1)
         if board["style"]:
             style = [
                 [row["feature"], f"{row['points']:+.0f}", f"{row['lower']:.0f} to {row['upper']:.0f}"]
@@ -107,5 +139,13 @@ class Command(SiteCommand):
             f"Votes: {board['votes']:,}",
             clusters and f"Intervals are clustered by {clusters}.",
             boards.headline(board),
+            *([assistance["summary"], *assistance["warnings"]] if assistance else []),
+            *(
+                "{name}: rank correlation {spearman:.2f} with people, over {shared_models} models.".format(
+                    **each
+                )
+                for each in columns
+                if each["spearman"] is not None
+            ),
         ]
         self.stdout.write("\n".join(filter(None, lines + board["notes"])))

@@ -7,7 +7,7 @@ from tiltyard.management.base import SiteCommand
 
 
 class Command(SiteCommand):
-    help = "Delete an imported dataset for good, with its votes and verdicts."
+    help = "Delete an imported dataset or a prompt set for good, with its votes and verdicts."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")

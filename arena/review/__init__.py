@@ -1,0 +1,1 @@
+"""Voting on stored battles, blind and in quick succession."""

@@ -1,0 +1,59 @@
+"""Ends a review with a vote or a skip, and counts the progress."""
+
+import time
+
+from django.db import transaction
+from django.utils import timezone
+
+from arena import voting
+from arena.errors import Conflict, NotFound
+from arena.formats.records import mirrored
+from arena.models import Dataset, Review
+from arena.review.drawing import reviewable
+from arena.text import storable
+
+MAX_COMMENT_CHARS = 2000
+
+
+def find(voter: str, key: str) -> Review:
+    reviews = Review.objects.select_related("battle__dataset")
+    if review := reviews.filter(key=key, voter__name=voter, battle__dataset__ready=True).first():
+        return review
+    raise NotFound("There is no such battle to review, or it is not yours.")
+
+
+@transaction.atomic
+def vote(review: Review, shown_winner: str, comment: str) -> None:
+    """`shown_winner` is in terms of the sides that the voter saw. Sending a vote twice makes one."""
+    winner = mirrored(shown_winner) if review.swapped else shown_winner
+    if _end(review, skipped=False):
+        cast = review.battle.votes.create(
+            dataset_id=review.battle.dataset_id,
+            voter_id=review.voter_id,
+            turn=review.turn,
+            winner=winner,
+            swapped=review.swapped,
+            tstamp=time.time(),
+            comment=storable(comment),
+        )
+        voting.announce(cast)
+    elif not review.battle.votes.filter(voter=review.voter_id, winner=winner).exists():
+        raise Conflict("You have dealt with this battle already, perhaps in another tab.")
+
+
+def skip(review: Review) -> None:
+    _end(review, skipped=True)
+
+
+def _end(review: Review, *, skipped: bool) -> bool:
+    return bool(Review.objects.filter(pk=review.pk, ended=None).update(ended=timezone.now(), skipped=skipped))
+
+
+def progress(voter: str, dataset: Dataset) -> dict[str, int]:
+    ended = Review.objects.filter(voter__dataset=dataset, ended__isnull=False)
+    return {
+        "yours": ended.filter(voter__name=voter, skipped=False).count(),
+        "votes": ended.filter(skipped=False).count(),
+        "skips": ended.filter(skipped=True).count(),
+        "battles": reviewable(dataset).count(),
+    }

@@ -1,0 +1,69 @@
+// The review page: one stored battle after another.
+import { post } from "./request.js";
+
+const $ = (id) => document.getElementById(id);
+const buttons = [...$("ballot").children, $("skip")];
+// A double click, or a key that bounces, must not vote on a battle that has only just appeared.
+const SETTLE_MS = 350;
+let review = null;
+
+async function send(path, body) {
+  for (const button of buttons) button.disabled = true;
+  try {
+    show(await post(path, body));
+    $("notice").hidden = true;
+  } catch (error) {
+    if (error.status === 409) await draw();
+    $("notice").textContent = error.message;
+    $("notice").hidden = false;
+  }
+  setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLE_MS);
+}
+
+function draw() {
+  return send(`reviews/?${new URLSearchParams({ dataset: $("review").dataset.dataset })}`);
+}
+
+function show({ review: next, progress: { yours, votes, battles } }) {
+  review = next;
+  const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+  $("tally").textContent = `You: ${count(yours, "vote")}. Everyone: ${count(votes, "vote")} on ${count(battles, "battle")}.`;
+  $("round").value = yours && ((yours - 1) % $("round").max) + 1;
+  $("comment").value = "";
+  $("done").hidden = Boolean(review);
+  $("ballot").hidden = $("extras").hidden = !review;
+  $("turns").replaceChildren(...(review?.turns.map(turnElement) ?? []));
+  scrollTo(0, 0);
+}
+
+function turnElement(turn, index, turns) {
+  const element = $("turn-template").content.firstElementChild.cloneNode(true);
+  const earlier = index < turns.length - 1;
+  const title = element.querySelector(".judged");
+  element.classList.toggle("earlier", earlier);
+  title.hidden = turns.length === 1;
+  title.textContent = earlier ? `Turn ${index + 1} of ${turns.length}, for context` : "Vote on these answers";
+  element.querySelector(".asked").textContent = turn.prompt;
+  // Rendered and sanitised by the server.
+  for (const side of "ab") element.querySelector(`[data-side=${side}] .prose`).innerHTML = turn[side].html;
+  return element;
+}
+
+for (const button of $("ballot").children) {
+  button.addEventListener("click", () => send(`reviews/${review.id}/vote/`, { winner: button.dataset.winner, comment: $("comment").value }));
+}
+$("skip").addEventListener("click", () => send(`reviews/${review.id}/skip/`));
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing || !review) return;
+  if (event.target === $("comment")) {
+    if (event.key === "Enter" || event.key === "Escape") $("comment").blur();
+  } else if (event.key.toUpperCase() === "C") {
+    event.preventDefault();
+    $("comment").focus();
+  } else {
+    buttons.find((button) => button.dataset.key === event.key.toUpperCase())?.click();
+  }
+});
+
+draw();

@@ -1,0 +1,1 @@
+"""Runs a set of prompts on several models, and makes battles of their answers."""

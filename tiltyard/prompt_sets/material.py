@@ -1,0 +1,130 @@
+"""Gathers a prompt set's prompts and brought answers, and checks them before anything is stored."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from django.conf import settings
+
+from arena.errors import Refused
+from arena.formats.prompts import MAX_PROMPTS, Answered, Question, read_answers, read_prompts
+from arena.formats.sheets import naming
+from arena.hashing import prompt_hash
+from arena.models import LIVE, Turn
+from arena.starters import STARTERS
+from tiltyard.models import Prompt
+
+# A file may hold a long document to work on, where the prompt box is for typing.
+MAX_PROMPT_CHARS = 400_000
+
+
+@dataclass
+class Material:
+    """Begins with the prompts that the dataset has, so that answers and further prompts can be added to it."""
+
+    dataset_name: str
+    questions: dict[str, Question] = field(default_factory=dict)
+    answers: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)  # by question id and model
+    origins: dict[str, int] = field(default_factory=dict)  # the live battle that a question came from
+    passed_over: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self._ids: dict[int, str] = {}
+        self._spellings: dict[str, str] = {}
+        self._read: set[str] = set()
+        for stored in Prompt.objects.filter(run__dataset__name=self.dataset_name.strip()).order_by("pk"):
+            self._add(Question(tuple(stored.turns), stored.question_id, stored.category))
+            if stored.origin_id:
+                self.origins[stored.question_id] = stored.origin_id
+
+    @property
+    def models(self) -> list[str]:
+        return list(self._spellings.values())
+
+    def add_prompts(self, path: Path, encoding: str | None = None, name: str | None = None) -> None:
+        with naming(name or path):
+            questions, answers = read_prompts(path, encoding)
+            if not questions:
+                raise Refused("it has no prompts.")
+            for question in questions:
+                key = self._add(question)
+                self.passed_over["repeated prompts"] += key in self._read and not answers
+                self._read.add(key)
+            self._add_answers(answers)
+
+    def add_answers(self, path: Path, encoding: str | None = None, name: str | None = None) -> None:
+        files = sorted(each for each in path.iterdir() if each.name[0] != ".") if path.is_dir() else [path]
+        if not files:
+            raise Refused(f"{path} holds no files of answers.")
+        for file in files:
+            with naming(name or file):
+                self._add_answers(read_answers(file, encoding))
+
+    def add_references(self, path: Path, encoding: str | None = None) -> None:
+        with naming(path):
+            for answered in read_answers(path, encoding):
+                if key := self._key_of(answered.question):
+                    self.questions[key] = replace(self.questions[key], references=answered.turns)
+
+    def add_past(self, count: int) -> None:
+        """Bring the number of voters' own first prompts up to `count`, at random."""
+        taken = {prompt_hash(each) for prompts in STARTERS.values() for each in prompts}
+        taken |= {prompt_hash(question.turns[0]) for question in self.questions.values()}
+        firsts = Turn.objects.filter(battle__dataset__name=LIVE, number=1, discarded=False).exclude(prompt="")
+        distinct = dict(firsts.values_list("battle__prompt_hash", "pk"))
+        fresh = [pk for hashed, pk in distinct.items() if hashed not in taken]
+        if not (fresh or self.origins):
+            raise Refused("The arena has no past prompts yet, other than its starters.")
+        chosen = random.sample(
+            fresh, min(len(fresh), max(0, min(count, MAX_PROMPTS + 1) - len(self.origins)))
+        )
+        for prompt, battle, category in firsts.filter(pk__in=chosen).values_list(
+            "prompt", "battle", "battle__category"
+        ):
+            self.origins[self._add(Question((prompt,), category=category))] = battle
+
+    def remarks(self) -> list[str]:
+        return [f"Passed over {count:,}: {why}." for why, count in self.passed_over.items() if count]
+
+    def _add(self, question: Question) -> str:
+        key = question.given_id or self._ids.setdefault(question.fingerprint, question.id)
+        known = self.questions.setdefault(key, question)
+        self._ids.setdefault(question.fingerprint, key)
+        if known.fingerprint != question.fingerprint:
+            raise Refused(f"the id {key} is that of another prompt. Give each its own, or use a new dataset.")
+        if len(self.questions) > MAX_PROMPTS:
+            raise Refused(f"a prompt set has at most {MAX_PROMPTS:,} prompts.")
+        if len(question.turns) > settings.MAX_TURNS or max(map(len, question.turns)) > MAX_PROMPT_CHARS:
+            raise Refused(
+                f"prompt {key} is past the limit of {settings.MAX_TURNS} turns of {MAX_PROMPT_CHARS:,} characters."
+            )
+        if any(question.references):
+            self.questions[key] = replace(known, references=question.references)
+        return key
+
+    def _key_of(self, question: Question) -> str | None:
+        if question.given_id in self.questions:
+            return self._add(question) if question.turns else question.given_id
+        return self._ids.get(question.fingerprint)
+
+    def _add_answers(self, answers: Sequence[Answered]) -> None:
+        found = 0
+        for answered in answers:
+            key = self._key_of(answered.question)
+            turns = answered.turns[: len(self.questions[key].turns)] if key else ()
+            found += bool(key)
+            if key is None:
+                self.passed_over["answers to prompts that are not in the set"] += 1
+            # FastChat writes $ERROR$ where its call failed, and a failure must not become a loss.
+            elif len(turns) < len(self.questions[key].turns) or not all(turns) or "$ERROR$" in turns:
+                self.passed_over["answers with a turn that is missing, empty or an error"] += 1
+            else:
+                model = self._spellings.setdefault(answered.model.casefold(), answered.model)
+                if self.answers.setdefault((key, model), turns) != turns:
+                    raise Refused(f"{model} has two different answers to prompt {key}. Keep one.")
+        if answers and not found:
+            raise Refused(
+                "none of its answers is to a prompt of this set. Check the ids, or give the prompts' file too."
+            )

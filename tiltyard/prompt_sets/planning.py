@@ -1,0 +1,163 @@
+"""Stores a prompt set and what is to be done with it. Nothing runs until it is started."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from arena import languages, pairing, style
+from arena.errors import Refused
+from arena.models import LIVE, ChatModel, Dataset, Reply
+from judges import references, versions
+from tiltyard.imports.importer import checked_name
+from tiltyard.models import Answer, Prompt, PromptRun
+from tiltyard.prompt_sets import running, schedule
+from tiltyard.prompt_sets.material import Material
+
+MAX_BATTLES = 200_000
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What is left empty stays as the dataset has it."""
+
+    models: Sequence[str] = ()
+    pairs: str = ""
+    baseline: str = ""
+    rounds: int | None = None
+    judges: Sequence[str] | None = None  # An empty list stands for all of them.
+
+
+def plan(material: Material, choices: Choices) -> PromptRun:
+    if not material.questions:
+        raise Refused("There are no prompts. Give a file of them, or ask for some of the arena's past ones.")
+    detected = {key: languages.detect(question.turns[0]) for key, question in material.questions.items()}
+    with transaction.atomic():
+        run = _run_named(material.dataset_name)
+        running.pause(run)
+        players = _players(run, material, choices.models)
+        _choose(run, players, choices)
+        if (battles := schedule.total_pairs(run) * len(material.questions)) > MAX_BATTLES:
+            raise Refused(
+                f"That makes {battles:,} battles, and the limit is {MAX_BATTLES:,}. Choose other pairs."
+            )
+        prompts = [
+            Prompt(
+                run=run,
+                question_id=key,
+                turns=each.turns,
+                category=each.category,
+                language=detected[key],
+                origin_id=material.origins.get(key),
+            )
+            for key, each in material.questions.items()
+        ]
+        Prompt.objects.bulk_create(prompts, ignore_conflicts=True, batch_size=500)
+        run.prompts.update(unpaired=True)
+        references.store(
+            each for question in material.questions.values() for each in question.known_references()
+        )
+        _add_answers(run, material, players, choices.models)
+    return run
+
+
+def _run_named(name: str) -> PromptRun:
+    name = checked_name(name, "dataset")
+    if name == LIVE or Dataset.everything.filter(name=name, is_prompt_set=False).exists():
+        raise Refused(f"{name} holds other battles. Give the prompt set a dataset of its own.")
+    dataset, _ = Dataset.everything.get_or_create(
+        name=name, is_prompt_set=True, defaults={"reviewers": Dataset.Reviewers.STAFF}
+    )
+    return PromptRun.objects.get_or_create(dataset=dataset)[0]
+
+
+def _players(run: PromptRun, material: Material, named: Sequence[str]) -> list[ChatModel]:
+    earlier, brought = list(run.players.all()), {name.casefold(): name for name in material.models}
+    able = list(ChatModel.objects.filter(endpoint__isnull=False, active=True))
+    known = {model.name.casefold(): model for model in [*able, *earlier]}
+    for name in (name for name in named if name.casefold() not in known.keys() | brought.keys()):
+        choices = ", ".join(sorted({*map(str, known.values()), *brought.values()})) or "none"
+        raise Refused(f"No model named {name!r} is configured or has answers here. There are: {choices}.")
+    wanted = {name.casefold() for name in named}
+    # Naming some of the models whose answers were brought leaves out the others.
+    wanted |= set() if wanted & brought.keys() else brought.keys()
+    catalog = {model.name.casefold(): model for model in ChatModel.objects.all()} | known
+    chosen = [
+        catalog.get(name) or ChatModel.objects.create(name=brought[name], active=False)
+        for name in sorted(wanted)
+    ]
+    players = list(dict.fromkeys([*earlier, *chosen])) or list(pairing.contestants())
+    if len(players) < 2:
+        raise Refused("Battles need two models. Configure more, or bring their answers.")
+    run.players.set(players)
+    return players
+
+
+def _choose(run: PromptRun, players: list[ChatModel], choices: Choices) -> None:
+    run.pairing = choices.pairs or (PromptRun.Pairing.BASELINE if choices.baseline else run.pairing)
+    is_swiss = run.pairing == PromptRun.Pairing.SWISS
+    if choices.baseline:
+        run.baseline = next(
+            (each for each in players if each.name.casefold() == choices.baseline.casefold()), None
+        )
+    if run.pairing == PromptRun.Pairing.BASELINE and run.baseline is None:
+        raise Refused(f"Name one of these as the baseline: {', '.join(map(str, players))}.")
+    if (choices.baseline and run.pairing != PromptRun.Pairing.BASELINE) or (choices.rounds and not is_swiss):
+        raise Refused("A baseline goes with pairs against a baseline, and rounds with a Swiss tournament.")
+    if choices.judges is not None or (is_swiss and not run.judges.exists()):
+        try:
+            names: Sequence[str | None] = choices.judges or [None]
+            run.judges.set(judge for name in names for judge in versions.active_named(name))
+        except Refused as refusal:
+            raise Refused(
+                "A Swiss tournament pairs by the verdicts so far. " * is_swiss + str(refusal)
+            ) from None
+    schedule.prepare(run, choices.rounds)
+    run.save()
+
+
+def _add_answers(run: PromptRun, material: Material, players: list[ChatModel], named: Sequence[str]) -> None:
+    """A model whose answers were brought is not called for the rest, unless it is named too."""
+    by_name = {model.name.casefold(): model for model in players}
+    unnamed = {name.casefold() for name in material.models} - {name.casefold() for name in named}
+    stored = Answer.objects.filter(prompt__run=run)
+    only_brought = set(
+        stored.filter(replies__settings__isnull=True, done=True).values_list("model", flat=True)
+    )
+    called = [
+        model
+        for name, model in by_name.items()
+        if model.endpoint_id
+        and name not in unnamed
+        and (model.pk not in only_brought or name in map(str.casefold, named))
+    ]
+    prompts = dict(run.prompts.values_list("question_id", "pk"))
+    done = set(stored.filter(done=True).values_list("prompt", "model"))
+    brought = {
+        (prompts[key], model.pk): turns
+        for (key, name), turns in material.answers.items()
+        if (model := by_name.get(name.casefold()))
+    }
+    if kept := len(brought.keys() & done):
+        material.passed_over["answers that the dataset has already"] += kept
+    brought = {subject: turns for subject, turns in brought.items() if subject not in done}
+    stored.filter(
+        pk__in=[
+            pk for pk, *subject in stored.values_list("pk", "prompt", "model") if tuple(subject) in brought
+        ]
+    ).delete()
+    answers = Answer.objects.bulk_create(
+        Answer(prompt_id=prompt, model_id=model, done=True) for prompt, model in brought
+    )
+    texts = [
+        (answer, text) for answer, turns in zip(answers, brought.values(), strict=True) for text in turns
+    ]
+    replies = Reply.objects.bulk_create(
+        Reply(model_id=answer.model_id, text=text, **style.measure(text)._asdict()) for answer, text in texts
+    )
+    link = Answer.replies.through
+    link.objects.bulk_create(
+        link(answer=answer, reply=reply) for (answer, _), reply in zip(texts, replies, strict=True)
+    )
+    owed = (Answer(prompt_id=prompt, model=model) for prompt in prompts.values() for model in called)
+    Answer.objects.bulk_create(owed, ignore_conflicts=True, batch_size=1000)

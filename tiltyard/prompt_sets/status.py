@@ -1,0 +1,148 @@
+"""How far a prompt set has come, and what the rest would cost."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from django.db.models import Count, Max, Sum
+
+from arena.models import Battle, ChatModel, Reply
+from judges import backfill, composite, estimate
+from judges.estimate import CHARS_PER_TOKEN, Estimate
+from judges.models import Judge, JudgeJob, Verdict
+from judges.strategies.case import Case
+from tiltyard.models import Answer, Prompt, PromptRun
+from tiltyard.prompt_sets import running, schedule
+
+USUAL_ANSWER_TOKENS = 400
+ESTIMATED_BATTLES = 1500
+
+
+@dataclass(frozen=True)
+class Status:
+    prompts: int
+    answers: int
+    answers_wanted: int
+    battles: int
+    battles_wanted: int
+    verdicts: int
+    verdicts_waiting: int
+    spent: float | None
+    remarks: list[str]  # what will never be done
+    problems: list[str]  # what another try may put right
+
+
+def of(run: PromptRun) -> Status:
+    answers, prompts, judges = (
+        Answer.objects.filter(prompt__run=run),
+        run.prompts.count(),
+        running.judges_of(run),
+    )
+    failed = answers.filter(done=False).exclude(error="").values_list("declined", "model__name")
+    lines: dict[bool, list[str]] = {True: [], False: backfill.stoppages(judges)}
+    for declined, model, count, example in failed.annotate(Count("pk"), Max("error")).order_by("model__name"):
+        lines[declined].append(
+            f"{model} {'could not take' if declined else 'failed on'} {count:,} of the prompts. {example}"
+        )
+    for judge in judges:
+        for failure, count, example in backfill.failures(run.dataset, judge.version_id):
+            lines[failure != JudgeJob.Failure.ERROR].append(
+                f"{judge} has no verdict on {count:,} ({failure}). {example}"
+            )
+    return Status(
+        prompts,
+        answers.filter(done=True).count(),
+        answers.count(),
+        Battle.objects.filter(dataset=run.dataset).count(),
+        prompts * schedule.total_pairs(run),
+        Verdict.objects.filter(dataset=run.dataset).count(),
+        running.owed_verdicts(run).count(),
+        Reply.objects.filter(answers__prompt__run=run).aggregate(cost=Sum("cost"))["cost"],
+        lines[True],
+        lines[False],
+    )
+
+
+def estimates(run: PromptRun) -> list[str]:
+    """A line for the whole set, one for each model and judge that has calls to make, and their total."""
+    work = {str(model): each for model, each in _answering(run).items()}
+    chosen = running.judges_of(run)
+    for judge in backfill.involved(chosen):
+        if judge.strategy not in composite.KINDS:
+            work[f"{judge}, judging"] = _judging(run, judge, 1 if judge not in chosen else judge.sample_rate)
+    work = {name: each for name, each in work.items() if each.calls}
+    prompts, costs = run.prompts.count(), [each.cost for each in work.values()]
+    total = f"About ${sum(filter(None, costs)):,.2f} in all" + ", not counting what has no prices" * (
+        None in costs
+    )
+    return [
+        f"Prompts: {prompts:,}. Models: {run.players.count()}. Battles: {prompts * schedule.total_pairs(run):,}.",
+        *(f"{name}: {each}" for name, each in work.items()),
+        *(
+            [f"{total}."]
+            if any(each is not None for each in costs)
+            else []
+            if work
+            else ["No model has to be called."]
+        ),
+    ]
+
+
+def _reply_tokens(model: ChatModel) -> int:
+    limit = model.parameters.get("max_completion_tokens") or model.parameters.get("max_tokens")
+    return min(limit or USUAL_ANSWER_TOKENS, USUAL_ANSWER_TOKENS)
+
+
+def _answering(run: PromptRun) -> dict[ChatModel, Estimate]:
+    models, prompts = ChatModel.objects.in_bulk(), run.prompts.in_bulk()
+    work: dict[ChatModel, Estimate] = defaultdict(Estimate)
+    for key, prompt, paid in (
+        running.owed_answers(run).values_list("model", "prompt").annotate(Count("replies"))
+    ):
+        model = models[key]
+        tokens = len(model.system_prompt) // CHARS_PER_TOKEN
+        for index, turn in enumerate(prompts[prompt].turns):
+            tokens += len(turn) // CHARS_PER_TOKEN + 1
+            if index >= paid:
+                work[model].add_call(tokens, model.cost(tokens, _reply_tokens(model)))
+            tokens += _reply_tokens(model)
+    return work
+
+
+def _judging(run: PromptRun, judge: Judge, share: float) -> Estimate:
+    """From a sample of the prompts, less the share of verdicts that it has given."""
+    prompts, players, count = (
+        list(run.prompts.order_by("pk")),
+        list(run.players.all()),
+        schedule.total_pairs(run),
+    )
+    scheduled = {frozenset(pair) for pair in run.pairs}
+    pairs = sorted(
+        combinations(players, 2), key=lambda pair: frozenset(each.pk for each in pair) not in scheduled
+    )[:count]
+    sample = random.Random(0).sample(prompts, min(len(prompts), max(1, ESTIMATED_BATTLES // count)))
+    work = estimate.of_cases(
+        judge, (case for prompt in sample for case in _cases(prompt, pairs[:ESTIMATED_BATTLES]))
+    )
+    given = Verdict.objects.filter(dataset=run.dataset, version=judge.version).count()
+    missing = max(0, share * count * sum(len(prompt.turns) for prompt in prompts) - given)
+    return work.scaled(missing / work.battles)
+
+
+def _cases(prompt: Prompt, pairs: list[tuple[ChatModel, ChatModel]]) -> Iterator[Case]:
+    texts: dict[int, list[str]] = defaultdict(list)
+    for model, text in (
+        Reply.objects.filter(answers__prompt=prompt).order_by("pk").values_list("model", "text")
+    ):
+        texts[model].append(text)
+
+    def answers(model: ChatModel) -> list[str]:
+        return texts[model.pk] + [model.name.ljust(_reply_tokens(model) * CHARS_PER_TOKEN)] * len(
+            prompt.turns
+        )
+
+    for a, b in pairs:
+        for turns in range(1, len(prompt.turns) + 1):
+            yield Case(prompt.turns[:turns], answers(a)[:turns], answers(b)[:turns])

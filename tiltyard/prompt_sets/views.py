@@ -1,0 +1,68 @@
+"""Staff's pages for prompt sets."""
+
+from django.contrib import messages
+from django.contrib.admin.views.decorators import staff_member_required
+from django.contrib.auth.decorators import permission_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from arena.errors import Refused
+from judges import grades, versions
+from tiltyard.models import PromptRun
+from tiltyard.prompt_sets import running, status
+from tiltyard.prompt_sets.forms import PlanForm
+
+
+@staff_member_required
+def index(request: HttpRequest) -> HttpResponse:
+    form = PlanForm(request.POST, request.FILES) if request.method == "POST" else PlanForm()
+    if form.is_bound and not request.user.has_perm("arena.add_dataset"):
+        raise PermissionDenied
+    if form.is_valid():
+        try:
+            run, remarks = form.save()
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            for remark in remarks:
+                messages.info(request, remark)
+            return redirect("prompt-set", run.pk)
+    runs = PromptRun.objects.filter(dataset__ready=True).select_related("dataset").order_by("-pk")
+    return render(
+        request,
+        "tiltyard/prompt_sets.html",
+        {"form": form, "runs": runs},
+        status=400 if form.is_bound else 200,
+    )
+
+
+@staff_member_required
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(PromptRun, pk=pk, dataset__ready=True)
+    context = {
+        "run": run,
+        "dataset": run.dataset,
+        "status": status.of(run),
+        "estimates": [] if run.active else status.estimates(run),
+        "judges": [(judge, judge in running.judges_of(run)) for judge in versions.active_judges()],
+        "graders": grades.graders(run.dataset),
+    }
+    return render(request, "tiltyard/prompt_set.html", context)
+
+
+@require_POST
+@permission_required("arena.add_dataset")
+def control(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(PromptRun, pk=pk, dataset__ready=True)
+    if request.POST.get("do") == "start":
+        running.start(run)
+    elif request.POST.get("do") == "pause":
+        running.pause(run)
+    elif not run.active:
+        chosen = versions.active_judges().filter(name__in=request.POST.getlist("judge"))
+        if run.pairing == PromptRun.Pairing.SWISS and not chosen:
+            raise Refused("A Swiss tournament pairs by the verdicts so far, so it needs a judge.")
+        run.judges.set(chosen)
+    return redirect("prompt-set", run.pk)
