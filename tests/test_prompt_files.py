@@ -43,7 +43,7 @@ def test_a_table_of_answers_brings_its_prompts_and_a_failure_is_no_answer(read):
 
     assert sorted(material.answers.values()) == [("So.",), ('["a", "list"]',)]
     assert material.models == ["X"]
-    assert material.remarks() == ["Passed over 2: answers with a turn that is missing, empty or an error."]
+    assert material.remarks() == ["Passed over 2: answers that are empty, an error or short of a turn."]
 
 
 @pytest.mark.parametrize(

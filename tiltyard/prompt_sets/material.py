@@ -118,8 +118,8 @@ class Material:
             if key is None:
                 self.passed_over["answers to prompts that are not in the set"] += 1
             # FastChat writes $ERROR$ where its call failed, and a failure must not become a loss.
-            elif len(turns) < len(self.questions[key].turns) or not all(turns) or "$ERROR$" in turns:
-                self.passed_over["answers with a turn that is missing, empty or an error"] += 1
+            elif len(turns) < len(self.questions[key].turns) or not any(turns) or "$ERROR$" in turns:
+                self.passed_over["answers that are empty, an error or short of a turn"] += 1
             else:
                 model = self._spellings.setdefault(answered.model.casefold(), answered.model)
                 if self.answers.setdefault((key, model), turns) != turns:

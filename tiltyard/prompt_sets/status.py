@@ -123,12 +123,14 @@ def _judging(run: PromptRun, judge: Judge, share: float) -> Estimate:
         combinations(players, 2), key=lambda pair: frozenset(each.pk for each in pair) not in scheduled
     )[:count]
     sample = random.Random(0).sample(prompts, min(len(prompts), max(1, ESTIMATED_BATTLES // count)))
-    work = estimate.of_cases(
-        judge, (case for prompt in sample for case in _cases(prompt, pairs[:ESTIMATED_BATTLES]))
+    draw = random.Random(0)
+    taken = (
+        (prompt, [pair for pair in pairs[:ESTIMATED_BATTLES] if draw.random() < share]) for prompt in sample
     )
+    work = estimate.of_cases(judge, (case for each in taken for case in _cases(*each)))
     given = Verdict.objects.filter(dataset=run.dataset, version=judge.version).count()
     missing = max(0, share * count * sum(len(prompt.turns) for prompt in prompts) - given)
-    return work.scaled(missing / work.battles)
+    return work.scaled(missing / max(work.battles, 1))
 
 
 def _cases(prompt: Prompt, pairs: list[tuple[ChatModel, ChatModel]]) -> Iterator[Case]:
