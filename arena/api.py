@@ -6,17 +6,23 @@ from asgiref.sync import async_to_sync
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.decorators import action
+from rest_framework.decorators import action, api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from arena import battles, voters, voting
-from arena.http import ErrorSerializer
-from arena.models import Battle, Turn, Winner
-from arena.serializers import BattleSerializer, BattleSummarySerializer, with_summaries
+from arena import battles, erasure, pairing, prompting, voters, voting
+from arena.http import AlreadySignedIn, ErrorSerializer
+from arena.limits import proof
+from arena.models import Battle, Policy, Turn, Winner
+from arena.serializers import (
+    BattleSerializer,
+    BattleSummarySerializer,
+    StartOptionsSerializer,
+    with_summaries,
+)
 from arena.streaming import hub
 
-REFUSALS = dict.fromkeys((400, 404, 409), ErrorSerializer)
+REFUSALS = dict.fromkeys((400, 403, 404, 409, 429, 503), ErrorSerializer)
 BATTLE_ID = OpenApiParameter("id", str, OpenApiParameter.PATH, pattern=f"^{battles.ID_PATTERN}$")
 
 
@@ -26,6 +32,16 @@ class VersionSerializer(serializers.Serializer[Any]):
 
 class PromptSerializer(serializers.Serializer[Any]):
     prompt = serializers.CharField(trim_whitespace=False)
+
+
+class StartSerializer(PromptSerializer, StartOptionsSerializer):
+    pass
+
+
+class FlagSerializer(serializers.Serializer[Any]):
+    turn = serializers.IntegerField(min_value=1, max_value=30_000)
+    side = serializers.ChoiceField(["a", "b"])
+    note = serializers.CharField(default="", allow_blank=True, max_length=1000)
 
 
 class FollowUpSerializer(PromptSerializer, VersionSerializer):
@@ -40,7 +56,7 @@ class VoteSerializer(VersionSerializer):
 class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     """The battles of the voter whose cookie is sent. The first response sets that cookie."""
 
-    authentication_classes = ()
+    authentication_classes = [AlreadySignedIn]
     queryset = Battle.objects.none()
     serializer_class = BattleSummarySerializer
     lookup_url_kwarg = "id"
@@ -53,10 +69,12 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     def get_queryset(self) -> QuerySet[Battle]:
         return with_summaries(self.voter)
 
-    @extend_schema(request=PromptSerializer, responses={201: BattleSerializer, **REFUSALS})
+    @extend_schema(request=StartSerializer, responses={201: BattleSerializer, **REFUSALS})
     def create(self, request: Request) -> Response:
         """Start a battle. Then read it until its last turn is no longer `streaming`, or open its socket."""
-        return self._launch(battles.start(self.voter, battles.new_id(), **self._body(PromptSerializer)))
+        return self._launch(
+            prompting.start(voters.visitor(request), battles.new_id(), **self._body(StartSerializer))
+        )
 
     @extend_schema(parameters=[BATTLE_ID], responses={200: BattleSerializer, 404: ErrorSerializer})
     def retrieve(self, request: Request, id: str) -> Response:
@@ -69,7 +87,9 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     @action(detail=True, methods=["post"])
     def turns(self, request: Request, id: str) -> Response:
         """Send another prompt to both models."""
-        return self._launch(battles.follow_up(self.voter, id, **self._body(FollowUpSerializer)))
+        return self._launch(
+            prompting.follow_up(voters.visitor(request), id, **self._body(FollowUpSerializer))
+        )
 
     @extend_schema(
         parameters=[BATTLE_ID], request=VersionSerializer, responses={201: BattleSerializer, **REFUSALS}
@@ -77,7 +97,9 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     @action(detail=True, methods=["post"])
     def regenerate(self, request: Request, id: str) -> Response:
         """Have both models answer the last prompt again."""
-        return self._launch(battles.regenerate(self.voter, id, **self._body(VersionSerializer)))
+        return self._launch(
+            prompting.regenerate(voters.visitor(request), id, **self._body(VersionSerializer))
+        )
 
     @extend_schema(parameters=[BATTLE_ID], request=None, responses={202: BattleSerializer, **REFUSALS})
     @action(detail=True, methods=["post"])
@@ -97,6 +119,35 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
         _, created = voting.cast(self.voter, id, **self._body(VoteSerializer))
         return self._battle(id, status=201 if created else 200)
 
+    @extend_schema(
+        parameters=[BATTLE_ID], request=FlagSerializer, responses={200: BattleSerializer, **REFUSALS}
+    )
+    @action(detail=True, methods=["post"])
+    def flag(self, request: Request, id: str) -> Response:
+        """Report a reply to the operator, which keeps the battle out of anything that is published."""
+        battles.flag(self.voter, id, **self._body(FlagSerializer))
+        return self._battle(id)
+
+    @extend_schema(parameters=[BATTLE_ID], request=None, responses={200: BattleSerializer, **REFUSALS})
+    @action(detail=True, methods=["post"])
+    def share(self, request: Request, id: str) -> Response:
+        """Give a battle that you have voted on an unguessable link."""
+        battles.share(self.voter, id)
+        return self._battle(id)
+
+    @extend_schema(parameters=[BATTLE_ID], request=None, responses={200: BattleSerializer, **REFUSALS})
+    @action(detail=True, methods=["post"])
+    def unshare(self, request: Request, id: str) -> Response:
+        """End its link for good."""
+        Battle.everything.filter(pk=battles.find(self.voter, id).pk).update(share_key=None)
+        return self._battle(id)
+
+    @extend_schema(parameters=[BATTLE_ID], responses={204: None, 404: ErrorSerializer})
+    def destroy(self, request: Request, id: str) -> Response:
+        """Erase a battle's text, and every copy of it. Its vote stays."""
+        erasure.erase([battles.find(self.voter, id).pk])
+        return Response(status=204)
+
     def _body(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         body = shape(data=self.request.data)
         body.is_valid(raise_exception=True)
@@ -108,3 +159,32 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
 
     def _battle(self, battle_id: str, status: int = 200) -> Response:
         return Response(BattleSerializer(battles.find(self.voter, battle_id)).data, status=status)
+
+
+class SiteSerializer(serializers.Serializer[Any]):
+    terms = serializers.CharField(help_text="Sending a prompt accepts them.")
+    terms_version = serializers.CharField()
+    models = serializers.ListField(
+        child=serializers.CharField(), help_text="Those that can be chosen by name."
+    )
+    challenge = serializers.DictField(
+        allow_null=True, help_text="An ALTCHA challenge, if a battle needs a proof of work."
+    )
+
+
+@extend_schema(tags=["battles"], responses=SiteSerializer)
+@api_view(["GET"])
+def site(request: Request) -> Response:
+    """What a client needs to know before it starts a battle."""
+    policy = Policy.current()
+    return Response(
+        {
+            "terms": policy.terms,
+            "terms_version": policy.terms_version,
+            "models": [
+                model.name for model in pairing.contestants() if policy.side_by_side or policy.direct_chat
+            ],
+            "challenge": proof.challenge() if policy.proof_of_work else None,
+        },
+        headers={"Cache-Control": "no-store"},
+    )

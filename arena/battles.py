@@ -5,6 +5,7 @@ the battle has moved on, which makes it safe to send twice and keeps a second ta
 """
 
 import secrets
+from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
@@ -13,10 +14,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from arena import languages, pairing
-from arena.errors import Conflict, NotFound, Refused
+from arena.errors import Conflict, Forbidden, NotFound, Refused
 from arena.hashing import prompt_hash
 from arena.jobs import new_lease
-from arena.models import Battle, ChatModel, Dataset, Reply, Turn, Voter
+from arena.limits import budget, queue
+from arena.models import Battle, ChatModel, Dataset, Flag, Policy, Reply, Turn, Voter
+from arena.providers import Message
 from arena.signals import turn_begun
 from arena.text import storable
 
@@ -29,12 +32,14 @@ def new_id() -> str:
 
 
 def owned_by(voter: str) -> QuerySet[Battle]:
-    return Battle.objects.filter(owner__in=Voter.objects.filter(dataset=Dataset.live(), name=voter))
+    return Battle.everything.filter(owner__in=Voter.objects.filter(name=voter), erased=False)
 
 
 def find(voter: str, battle_id: str, *, lock: bool = False) -> Battle:
-    battles = Battle.objects.select_for_update(of=["self"]) if lock else Battle.objects.all()
-    if battle := battles.filter(owner__isnull=False, question_id=battle_id, owner__name=voter).first():
+    battles = Battle.everything.select_for_update(of=["self"]) if lock else Battle.everything.all()
+    if battle := battles.filter(
+        owner__isnull=False, question_id=battle_id, owner__name=voter, erased=False
+    ).first():
         return battle
     raise NotFound(NOT_YOURS)
 
@@ -52,22 +57,25 @@ def open_for_change(voter: str, battle_id: str, version: int | None) -> tuple[Ba
     return battle, turns[-1]
 
 
-def start(voter: str, battle_id: str, prompt: str) -> Turn:
-    prompt = _checked(prompt)
+def start(voter: str, battle_id: str, prompt: str, models: Sequence[str] = ()) -> Turn:
+    """With no `models` the battle is blind. Two are shown side by side under their names, and one is a direct chat."""
+    prompt = checked(prompt)
     # Outside the transaction, since the first detection has a model to load.
-    return _start(voter, battle_id, prompt, _about(prompt))
+    return _start(voter, battle_id, prompt, models, _about(prompt))
 
 
 @transaction.atomic
-def _start(voter: str, battle_id: str, prompt: str, about: dict[str, Any]) -> Turn:
+def _start(voter: str, battle_id: str, prompt: str, models: Sequence[str], about: dict[str, Any]) -> Turn:
     if Battle.objects.filter(owner__isnull=False, question_id=battle_id).exists():
         find(voter, battle_id)
         raise Conflict("This battle has already begun.")
-    model_a, model_b, probability = pairing.draw_pair()
+    mode = (Battle.Mode.BLIND, Battle.Mode.DIRECT, Battle.Mode.NAMED)[min(len(models), 2)]
+    model_a, model_b, probability = (*pairing.named(models), None) if models else pairing.draw_pair(prompt)
     live = Dataset.live()
     battle = Battle.objects.create(
         dataset=live,
         question_id=battle_id,
+        mode=mode,
         owner=Voter.objects.get_or_create(dataset=live, name=voter)[0],
         model_a=model_a,
         model_b=model_b,
@@ -80,7 +88,7 @@ def _start(voter: str, battle_id: str, prompt: str, about: dict[str, Any]) -> Tu
 @transaction.atomic
 def follow_up(voter: str, battle_id: str, prompt: str, version: int | None = None) -> Turn:
     """Begin the next turn. If the last one was never answered, the new prompt takes its place."""
-    prompt = _checked(prompt)
+    prompt = checked(prompt)
     battle, last = open_for_change(voter, battle_id, version)
     if not is_answered(last):
         return _redo(battle, last, prompt)
@@ -117,13 +125,43 @@ def request_stop(voter: str, battle_id: str) -> int | None:
     return streaming.values_list("pk", flat=True).first()
 
 
+def flag(voter: str, battle_id: str, turn: int, side: str, note: str) -> None:
+    battle = find(voter, battle_id)
+    found = battle.turns.filter(number=turn, discarded=False).exclude(status=Turn.Status.STREAMING).first()
+    if found is None:
+        raise Conflict("That turn has no finished reply to flag.")
+    reply = found.reply_a_id if side == "a" else found.reply_b_id
+    Flag.objects.update_or_create(
+        reply_id=reply, defaults={"battle": battle, "turn": found, "note": storable(note)}
+    )
+
+
+def share(voter: str, battle_id: str) -> None:
+    battle = find(voter, battle_id)
+    if not battle.votes.filter(voter=battle.owner_id).exists():
+        raise Conflict("A battle can be shared once you have voted on it.")
+    Battle.everything.filter(pk=battle.pk, share_key=None, erased=False).update(share_key=new_id())
+
+
 def is_answered(turn: Turn) -> bool:
     ended_well = turn.status in (Turn.Status.DONE, Turn.Status.STOPPED)
     return ended_well and all(reply.text for reply in turn.replies)
 
 
-def new_reply(model: ChatModel) -> Reply:
-    return Reply.objects.create(model=model, settings=model.settings(), created=timezone.now())
+def new_reply(model: ChatModel, messages: list[Message]) -> Reply:
+    """Raises OverBudget unless the longest answer to `messages` can be paid for."""
+    reserved = budget.reserve(model, budget.at_most(model, messages)).dollars
+    return Reply.objects.create(
+        model=model, settings=model.settings(), created=timezone.now(), reserved=reserved
+    )
+
+
+def messages_of(earlier: Sequence[Turn], side: int, prompt: str) -> list[Message]:
+    said = [text for turn in earlier for text in (turn.prompt, turn.replies[side].text)]
+    return [
+        Message(role=("user", "assistant")[index % 2], content=text)
+        for index, text in enumerate([*said, prompt])
+    ]
 
 
 def fail_abandoned_turns(**_: Any) -> None:
@@ -135,21 +173,33 @@ def fail_abandoned_turns(**_: Any) -> None:
 def _begin_turn(battle: Battle, number: int, prompt: str) -> Turn:
     if not (battle.model_a.endpoint_id and battle.model_b.endpoint_id):
         raise Conflict("This battle cannot be continued. Start a new one.")
+    check_offered(battle.mode)
+    queue.make_room(battle.owner_id)
+    earlier = battle.conversation() if number > 1 else []
+    reply_a = new_reply(battle.model_a, messages_of(earlier, 0, prompt))
+    is_direct = battle.mode == Battle.Mode.DIRECT
     return battle.turns.create(
         number=number,
         prompt=prompt,
-        reply_a=new_reply(battle.model_a),
-        reply_b=new_reply(battle.model_b),
+        reply_a=reply_a,
+        reply_b=reply_a if is_direct else new_reply(battle.model_b, messages_of(earlier, 1, prompt)),
         status=Turn.Status.STREAMING,
         **new_lease(),
     )
+
+
+def check_offered(mode: str) -> None:
+    if mode != Battle.Mode.BLIND and not getattr(
+        Policy.current(), "side_by_side" if mode == Battle.Mode.NAMED else "direct_chat"
+    ):
+        raise Forbidden("The operator has turned this mode off. Blind battles are still on.")
 
 
 def _about(first_prompt: str) -> dict[str, Any]:
     return {"prompt_hash": prompt_hash(first_prompt), "language": languages.detect(first_prompt)}
 
 
-def _checked(prompt: str) -> str:
+def checked(prompt: str) -> str:
     if len(prompt) > settings.MAX_PROMPT_CHARS:
         raise Refused(
             f"The prompt has {len(prompt):,} characters, and the limit is {settings.MAX_PROMPT_CHARS:,}."

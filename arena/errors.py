@@ -15,3 +15,15 @@ class Forbidden(Refused):
 
 class Conflict(Refused):
     """A request that was valid once, but no longer fits the state of things."""
+
+
+class TooMany(Refused):
+    """A request that is fine, but has to wait."""
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Unavailable(Refused):
+    """Something that the site depends on is down."""

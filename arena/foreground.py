@@ -13,7 +13,8 @@ from arena import jobs
 
 MAX_THREADS = 128
 # Jobs that have failed for about half a minute. The site's workers go on trying, but a command stops waiting.
-KEEPS_FAILING = Q(lease="", attempts__gte=5)
+ATTEMPTS_WAITED_FOR = 5
+KEEPS_FAILING = Q(lease="", attempts__gte=ATTEMPTS_WAITED_FOR)
 
 
 def work_through(

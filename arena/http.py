@@ -1,5 +1,6 @@
 """What pages and API routes of every app share: refusals as responses, and the chosen dataset."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,25 +9,28 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from rest_framework import serializers
+from rest_framework.authentication import BaseAuthentication
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from arena import voters
-from arena.errors import Conflict, Forbidden, NotFound, Refused
+from arena.errors import Conflict, Forbidden, NotFound, Refused, TooMany, Unavailable
 from arena.models import LIVE, Dataset
 
 
 def status_of(refusal: Refused) -> int:
-    return {Forbidden: 403, NotFound: 404, Conflict: 409}.get(type(refusal), 400)
+    statuses = {Forbidden: 403, NotFound: 404, Conflict: 409, TooMany: 429, Unavailable: 503}
+    return next((status for kind, status in statuses.items() if isinstance(refusal, kind)), 400)
 
 
 def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler  # DRF imports this module while it loads its views.
 
     if isinstance(error, Refused):
-        return Response({"detail": str(error)}, status=status_of(error))
+        wait = {"Retry-After": str(math.ceil(error.retry_after))} if isinstance(error, TooMany) else None
+        return Response({"detail": str(error)}, status=status_of(error), headers=wait)
     if isinstance(error, RecursionError | RequestDataTooBig):
         limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes"
         return Response({"detail": f"The body is nested too deeply, or is over {limit}."}, status=400)
@@ -51,6 +55,13 @@ class RefusalMiddleware:
         if not isinstance(error, Refused):
             return None
         return render(request, "refused.html", {"message": str(error)}, status=status_of(error))
+
+
+class AlreadySignedIn(BaseAuthentication):
+    """The user whom the middleware found. There is no CSRF token to check, since `SameOrigin` does that job."""
+
+    def authenticate(self, request: Request) -> tuple[Any, None]:
+        return request._request.user, None
 
 
 class SameOrigin(BasePermission):

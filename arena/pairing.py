@@ -1,16 +1,18 @@
 """Chooses the models for a battle, and rests those that keep failing."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import combinations
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from arena import sampling
-from arena.errors import Conflict
+from arena.errors import Conflict, Refused
 from arena.jobs import after
+from arena.limits import budget
 from arena.models import ChatModel, PairingPlan
+from arena.models.catalog import NAME_LENGTH
 from arena.providers import ProviderError
 
 FAILURES_BEFORE_REST = 3
@@ -25,12 +27,13 @@ def contestants() -> QuerySet[ChatModel]:
     ).select_related("endpoint")
 
 
-def draw_pair() -> tuple[ChatModel, ChatModel, float]:
+def draw_pair(prompt: str = "") -> tuple[ChatModel, ChatModel, float]:
     """Two different models on random sides, and the chance that this pair had."""
     plan = PairingPlan.objects.values_list("gains", flat=True).first() or {}
     # A model that is newer than the plan is the one that least is known about.
     newcomer = max(plan.values(), default=1)
-    everyone = list(contestants())
+    configured = list(contestants())
+    everyone = budget.affordable(configured, prompt)
     # With too few awake for a battle, trying a resting model is better than refusing the voter.
     for pool in (_awake(everyone), everyone):
         if pairs := [pair for pair in combinations(pool, 2) if _differ(*pair)]:
@@ -39,11 +42,24 @@ def draw_pair() -> tuple[ChatModel, ChatModel, float]:
             [drawn] = _random.choices(range(len(pairs)), chances)
             first, second = _random.sample(pairs[drawn], 2)
             return first, second, chances[drawn]
+    if len(everyone) < len(configured):
+        raise budget.OverBudget
     raise Conflict("This arena needs two active models before it can hold a battle.")
 
 
-def draw_replacement(opponent: ChatModel, tried: Collection[int]) -> ChatModel | None:
+def named(names: Sequence[str]) -> tuple[ChatModel, ChatModel]:
+    """The models that a voter chose. A single one stands on both sides."""
+    known = {model.name: model for model in contestants()}
+    for name in (name for name in names if name not in known):
+        raise Refused(f"No model named {name[:NAME_LENGTH]!r} is in this arena.")
+    if len(names) > 2 or len(set(names)) < len(names):
+        raise Refused("Choose one model, or two different ones.")
+    return known[names[0]], known[names[-1]]
+
+
+def draw_replacement(opponent: ChatModel, tried: Collection[int], prompt: str) -> ChatModel | None:
     pool = [model for model in _awake(contestants().exclude(pk__in=tried)) if _differ(model, opponent)]
+    pool = budget.affordable(pool, prompt)
     return _random.choices(pool, [model.weight for model in pool])[0] if pool else None
 
 
@@ -51,7 +67,8 @@ def note_failure(model: ChatModel, error: ProviderError) -> None:
     row = ChatModel.objects.filter(pk=model.pk)
     # A voter must not be able to put a model to rest by sending prompts that it refuses.
     row.update(
-        last_error=str(error), failures_in_a_row=F("failures_in_a_row") + int(not error.caused_by_prompt)
+        last_error=str(error.fault if error.caused_by_prompt else error),
+        failures_in_a_row=F("failures_in_a_row") + int(not error.caused_by_prompt),
     )
     if not error.caused_by_prompt:
         row.filter(failures_in_a_row__gte=FAILURES_BEFORE_REST).update(resting_until=after(REST_SECONDS))

@@ -2,11 +2,28 @@
 
 from typing import Any
 
+from django.urls import reverse
 from rest_framework import serializers
 
-from arena import battles
+from arena import battles, exclusions
+from arena.limits import queue
 from arena.markdown import render
 from arena.models import Battle, Reply, Turn, Winner
+
+
+class StartOptionsSerializer(serializers.Serializer[Any]):
+    models = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        max_length=2,
+        help_text="Two for side by side, one for a direct chat.",
+    )
+    proof_of_work = serializers.CharField(
+        default="", allow_blank=True, max_length=4000, help_text="An ALTCHA payload."
+    )
+    terms = serializers.CharField(
+        default="", allow_blank=True, help_text="Refuse unless this is the terms' version."
+    )
 
 
 class ReplyDetailsSerializer(serializers.ModelSerializer[Reply]):
@@ -18,6 +35,7 @@ class ReplyDetailsSerializer(serializers.ModelSerializer[Reply]):
 class ReplySerializer(serializers.Serializer[Any]):
     text = serializers.CharField()
     html = serializers.CharField(help_text="The text as sanitised HTML.")
+    flagged = serializers.BooleanField()
     details = ReplyDetailsSerializer(allow_null=True, help_text="Null until the vote.")
 
 
@@ -26,7 +44,7 @@ class TurnSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField(Turn.Status.values)
     prompt = serializers.CharField()
     a = ReplySerializer()
-    b = ReplySerializer()
+    b = ReplySerializer(allow_null=True, help_text="Null in a direct chat.")
 
 
 class RevealSerializer(serializers.Serializer[Any]):
@@ -40,17 +58,35 @@ class BattleSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     version = serializers.IntegerField(help_text="Rises with each prompt and regeneration.")
     can_vote = serializers.BooleanField()
+    mode = serializers.ChoiceField(Battle.Mode.values)
+    models = serializers.ListField(
+        child=serializers.CharField(), help_text="Those that the voter chose; empty if blind."
+    )
+    queue_place = serializers.IntegerField(
+        help_text="From 1 while the prompt waits its turn, and otherwise 0."
+    )
+    shared_at = serializers.CharField(allow_null=True, help_text="The path of its public link.")
     turns = TurnSerializer(many=True)
     vote = RevealSerializer(allow_null=True, help_text="Null until the vote, which reveals the models.")
 
     def to_representation(self, instance: Battle) -> dict[str, Any]:
         every_turn = list(instance.turns.select_related("reply_a", "reply_b").order_by("pk"))
-        vote = _reveal(instance)
+        vote, last, chosen = _reveal(instance), every_turn[-1], _chosen(instance)
+        flagged = set(instance.flags.values_list("reply", flat=True))
+        is_waiting = last.status == Turn.Status.STREAMING and not last.reply_a.text
         return {
+            "mode": instance.mode,
+            "models": chosen,
+            "queue_place": queue.places().get(last.pk, 0) if is_waiting else 0,
+            "shared_at": instance.share_key and reverse("shared", args=[instance.share_key]),
             "id": instance.question_id,
             "version": len(every_turn),
-            "can_vote": vote is None and battles.is_answered(every_turn[-1]),
-            "turns": [_turn(turn, revealed=vote is not None) for turn in every_turn if not turn.discarded],
+            "can_vote": vote is None and len(chosen) != 1 and battles.is_answered(last),
+            "turns": [
+                _turn(turn, flagged, revealed=bool(vote or chosen))
+                for turn in every_turn
+                if not turn.discarded
+            ],
             "vote": vote,
         }
 
@@ -60,6 +96,9 @@ class BattleSummarySerializer(serializers.Serializer[Any]):
 
     id = serializers.CharField()
     started = serializers.DateTimeField()
+    models = serializers.ListField(
+        child=serializers.CharField(), help_text="Those that the voter chose; empty if blind."
+    )
     prompt = serializers.CharField()
     vote = RevealSerializer(allow_null=True)
 
@@ -68,6 +107,7 @@ class BattleSummarySerializer(serializers.Serializer[Any]):
         return {
             "id": instance.question_id,
             "started": first.created,
+            "models": _chosen(instance),
             "prompt": first.prompt,
             "vote": _reveal(instance),
         }
@@ -79,6 +119,12 @@ def with_summaries(voter: str) -> Any:
     return related.prefetch_related("turns", "votes__exclusions")
 
 
+def _chosen(battle: Battle) -> list[str]:
+    if battle.mode == Battle.Mode.BLIND:
+        return []
+    return list(dict.fromkeys([battle.model_a.name, battle.model_b.name]))
+
+
 def _reveal(battle: Battle) -> dict[str, Any] | None:
     vote = next((vote for vote in battle.votes.all() if vote.voter_id == battle.owner_id), None)
     if vote is None:
@@ -87,21 +133,21 @@ def _reveal(battle: Battle) -> dict[str, Any] | None:
         "winner": vote.winner,
         "model_a": battle.model_a.rated_as.name,
         "model_b": battle.model_b.rated_as.name,
-        "excluded": [each.get_reason_display() for each in vote.exclusions.all() if not each.lifted],
+        "excluded": exclusions.told_to_voter(vote),
     }
 
 
-def _turn(turn: Turn, *, revealed: bool) -> dict[str, Any]:
+def _turn(turn: Turn, flagged: set[int], *, revealed: bool) -> dict[str, Any]:
     def side(reply: Reply) -> dict[str, Any]:
         # What a failed turn got through could show which side broke.
         text = "" if turn.status == Turn.Status.FAILED else reply.text
         details = ReplyDetailsSerializer(reply).data if revealed else None
-        return {"text": text, "html": render(text), "details": details}
+        return {"text": text, "html": render(text), "flagged": reply.pk in flagged, "details": details}
 
     return {
         "number": turn.number,
         "status": turn.status,
         "prompt": turn.prompt,
         "a": side(turn.reply_a),
-        "b": side(turn.reply_b),
+        "b": None if turn.reply_b_id == turn.reply_a_id else side(turn.reply_b),
     }

@@ -18,6 +18,12 @@ turn_ended = Signal()
 model_renewed = Signal()
 """Sent with `model` and `past` when a model's settings change, and `past` has taken over its battles and replies."""
 
+text_erased = Signal()
+"""Sent with the keys of `battles` inside the transaction that erases them, for each app to erase its copies."""
+
+policy_changed = Signal()
+"""Sent when the operator has saved the site's policy."""
+
 sweeping = Signal()
 """Sent about once a second, for each app to wake workers for what is due."""
 

@@ -17,6 +17,10 @@ class Style(NamedTuple):
     bold: int
 
 
+def without_code(text: str) -> str:
+    return _INLINE_CODE.sub("", _CODE.sub("", text)) if "`" in text or "~~~" in text else text
+
+
 def measure(text: str) -> Style:
-    prose = _INLINE_CODE.sub("", _CODE.sub("", text)) if "`" in text or "~~~" in text else text
+    prose = without_code(text)
     return Style(len(text), *(len(pattern.findall(prose)) for pattern in (_HEADER, _LIST_ITEM, _BOLD)))

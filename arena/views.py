@@ -1,4 +1,4 @@
-"""The battle page and a voter's history."""
+"""The battle page, a shared battle, and a voter's history."""
 
 import random
 
@@ -8,18 +8,31 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from arena import battles, pairing, voters
-from arena.models import Winner
-from arena.serializers import BattleSummarySerializer, with_summaries
+from arena.errors import NotFound
+from arena.models import Battle, Policy, Winner
+from arena.serializers import BattleSerializer, BattleSummarySerializer, with_summaries
 from arena.starters import STARTERS
 
 
-def battle_page(request: HttpRequest, battle_id: str | None = None) -> HttpResponse:
-    voter = voters.of(request)
+def battle_page(
+    request: HttpRequest, battle_id: str | None = None, mode: str = Battle.Mode.BLIND
+) -> HttpResponse:
+    voter, policy, models = (
+        voters.of(request),
+        Policy.current(),
+        [model.name for model in pairing.contestants()],
+    )
     if battle_id:
-        battles.find(voter, battle_id)
-    elif (count := pairing.contestants().count()) < 2:
-        return render(request, "arena/no_models.html", {"count": count})
+        mode = battles.find(voter, battle_id).mode
+    else:
+        battles.check_offered(mode)
+        if len(models) < (1 if mode == Battle.Mode.DIRECT else 2):
+            return render(request, "arena/no_models.html", {"count": len(models)})
     context = {
+        "mode": mode,
+        "policy": policy,
+        "models": [] if mode == Battle.Mode.BLIND else models,
+        "needs_proof": policy.proof_of_work and not battle_id and not request.user.is_authenticated,
         "battle_id": battle_id or battles.new_id(),
         "resuming": battle_id is not None,
         "starters": [(kind, random.choice(prompts)) for kind, prompts in STARTERS.items()],
@@ -33,4 +46,15 @@ def battle_page(request: HttpRequest, battle_id: str | None = None) -> HttpRespo
 def history_page(request: HttpRequest) -> HttpResponse:
     page = Paginator(with_summaries(voters.of(request)), 25).get_page(request.GET.get("page"))
     summaries = BattleSummarySerializer(page.object_list, many=True).data
-    return render(request, "arena/history.html", {"page": page, "battles": summaries})
+    return render(
+        request, "arena/history.html", {"page": page, "battles": summaries, "policy": Policy.current()}
+    )
+
+
+def shared_page(request: HttpRequest, key: str) -> HttpResponse:
+    battle = Battle.objects.filter(share_key=key).first()
+    if battle is None:
+        raise NotFound("This link is wrong, or its voter has withdrawn it.")
+    response = render(request, "arena/shared.html", {"battle": BattleSerializer(battle).data})
+    response["X-Robots-Tag"] = "noindex"
+    return response

@@ -1,16 +1,28 @@
-"""Who is asking. A voter is a random token in a cookie; only a keyed hash of it, the pseudonym, is stored."""
+"""Who is asking. A voter is an account, or a random token in a cookie; only a keyed hash, the pseudonym, is stored."""
 
 import re
 import secrets
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.crypto import salted_hmac
 
+from arena.errors import Forbidden
+from arena.models import Voter
+
 COOKIE = "tiltyard_voter"
 COOKIE_SECONDS = 400 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Visitor:
+    voter: str
+    address: str  # Never stored.
+    is_signed_in: bool
 
 
 def pseudonym(identity: str) -> str:
@@ -22,12 +34,31 @@ def from_cookies(cookies: Mapping[str, str]) -> str | None:
     return pseudonym(token) if re.fullmatch("[0-9a-f]{64}", token) else None
 
 
+def identify(user: Any, cookies: Mapping[str, str]) -> str | None:
+    return (
+        pseudonym(f"account {user.pk} {user.date_joined:%F %T}")
+        if user.is_authenticated
+        else from_cookies(cookies)
+    )
+
+
+def visitor(request: HttpRequest) -> Visitor:
+    return Visitor(of(request), request.META.get("REMOTE_ADDR", ""), request.user.is_authenticated)
+
+
+def check_not_banned(voter: str) -> None:
+    if Voter.objects.filter(name=voter, standing=Voter.Standing.BANNED).exists():
+        raise Forbidden(
+            "The operator has barred you from this arena. You can still download or erase your battles."
+        )
+
+
 def of(request: HttpRequest) -> str:
     """The pseudonym behind a request. A newcomer gets a token, which the middleware sends back."""
     if from_cookies(request.COOKIES) is None:
         request.COOKIES[COOKIE] = secrets.token_hex(32)
     request.META["TILTYARD_VOTER_TOKEN"] = request.COOKIES[COOKIE]
-    return pseudonym(request.COOKIES[COOKIE])
+    return str(identify(request.user, request.COOKIES))
 
 
 def cookie_middleware(

@@ -1,15 +1,13 @@
-"""Casting votes, and excluding them."""
+"""Casting votes."""
 
 import time
 
 from django.db import transaction
-from django.db.models import QuerySet
-from django.utils import timezone
 
-from arena import battles
+from arena import battles, exclusions, voters
 from arena.errors import Conflict
 from arena.hashing import battle_identity
-from arena.models import Exclusion, Turn, Vote
+from arena.models import Battle, Vote
 from arena.signals import dataset_changed, vote_cast
 
 
@@ -20,6 +18,9 @@ def cast(voter: str, battle_id: str, winner: str, version: int | None = None) ->
     if earlier := battle.votes.filter(voter=battle.owner_id, winner=winner).first():
         return earlier, False
     battle, last = battles.open_for_change(voter, battle_id, version)
+    voters.check_not_banned(voter)
+    if battle.mode == Battle.Mode.DIRECT:
+        raise Conflict("A chat with one model has no vote.")
     if not battles.is_answered(last):
         raise Conflict("There are no two answers to compare. Try the prompt again first.")
     vote = battle.votes.create(
@@ -32,8 +33,8 @@ def cast(voter: str, battle_id: str, winner: str, version: int | None = None) ->
     # Only now are its models settled. With an identity, importing this site's export again adds nothing.
     battle.identity = battle_identity(battle_id, battle.model_a.name, battle.model_b.name)
     battle.save(update_fields=["identity"])
-    if battle.turns.filter(discarded=False, status=Turn.Status.STOPPED).exists():
-        vote.exclusions.create(reason=Exclusion.Reason.STOPPED)
+    seen = battle.turns.select_related("reply_a__model", "reply_b__model").order_by("pk")
+    exclusions.screen(vote, list(seen), last.created)
     announce(vote)
     return vote, True
 
@@ -41,21 +42,3 @@ def cast(voter: str, battle_id: str, winner: str, version: int | None = None) ->
 def announce(vote: Vote) -> None:
     vote_cast.send(None, vote=vote)
     dataset_changed.send(None, dataset_id=vote.dataset_id)
-
-
-@transaction.atomic
-def exclude(votes: QuerySet[Vote], reason: str) -> None:
-    exclusions = [Exclusion(vote_id=pk, reason=reason) for pk in votes.values_list("pk", flat=True)]
-    _announce(votes)
-    Exclusion.objects.bulk_create(exclusions, ignore_conflicts=True)
-
-
-@transaction.atomic
-def restore(votes: QuerySet[Vote]) -> None:
-    _announce(votes)
-    Exclusion.objects.in_force().filter(vote__in=votes.values("pk")).update(lifted=timezone.now())
-
-
-def _announce(votes: QuerySet[Vote]) -> None:
-    for dataset_id in votes.order_by().values_list("dataset", flat=True).distinct():
-        dataset_changed.send(None, dataset_id=dataset_id)

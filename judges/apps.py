@@ -6,7 +6,7 @@ class JudgesConfig(AppConfig):
 
     def ready(self) -> None:
         from arena import signals
-        from judges import grades, queue, tagging, unvoted, versions, worker
+        from judges import budget, erasure, grades, queue, tagging, unvoted, versions, worker
         from judges.trust import report
         from ratings import reports, scores, sources
 
@@ -14,6 +14,8 @@ class JudgesConfig(AppConfig):
         reports.register("agreement", report.compute)
         reports.register("grades", grades.compute)
         scores.register(grades.as_columns)
+        signals.text_erased.connect(erasure.erase_copies)
+        signals.policy_changed.connect(budget.end_rests)
         signals.turn_begun.connect(unvoted.withdraw)
         signals.turn_ended.connect(unvoted.enqueue_for_turn)
         signals.vote_cast.connect(queue.enqueue_for_vote)

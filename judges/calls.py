@@ -2,24 +2,24 @@
 
 import json
 from concurrent.futures import as_completed
+from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
 
 from arena.hashing import exact_hash
+from arena.limits.budget import OverBudget, Reservation, billed, tokens_in
 from arena.models import Endpoint
 from arena.providers import Completion, Fault, ProviderError, Request, blocking
 from judges import budget
 from judges.models import Judge, JudgeCall, JudgeJob, JudgeVersion
 from judges.strategies.steps import Step
 
-# Fewer than most text has, so that estimates of what fits and what it costs err on the safe side.
-BYTES_PER_TOKEN = 3
 DEFAULT_REPLY_TOKENS = 1000
 
 
 def prompt_tokens(step: Step) -> int:
-    return sum(len(message["content"].encode()) for message in step.messages) // BYTES_PER_TOKEN
+    return tokens_in(step.messages)
 
 
 def digest(step: Step) -> int:
@@ -88,8 +88,7 @@ def _call(job: JudgeJob, steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[st
             }
             _keep(job, JudgeCall(**job.subject, step=name, **record))
             replies[name] = completion.text
-        if reservation := reserved[name]:
-            reservation.settle(_cost(speaker.judge, step, completion))
+        budget.settle(reserved[name], billed(speaker.judge, step.messages, completion))
     if errors:
         raise errors[0]
     return replies
@@ -117,34 +116,23 @@ def _request(speaker: JudgeVersion, step: Step) -> Request:
     return Request(_endpoint(speaker).server(), settings["model"], step.messages, settings["parameters"])
 
 
-def _reserve(steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[str, budget.Reservation | None]:
+def _reserve(steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[str, Reservation]:
     """For all of them or for none: one order without the other is worth nothing."""
     totals: dict[Judge, dict[str, float]] = {}
     for name, (speaker, step) in steps.items():
         totals.setdefault(speaker.judge, {})[name] = (
             speaker.judge.cost(prompt_tokens(step), _reply_tokens(speaker)) or 0
         )
-    reserved: dict[str, budget.Reservation | None] = {}
+    reserved: dict[str, Reservation] = {}
     try:
         for judge, amounts in totals.items():
             whole = budget.reserve(judge, sum(amounts.values()))
-            reserved |= {
-                name: whole and budget.Reservation(judge, whole.spending_id, each)
-                for name, each in amounts.items()
-            }
-    except budget.OverBudget:
-        for reservation in filter(None, reserved.values()):
-            reservation.settle(0)
+            reserved |= {name: replace(whole, dollars=each) for name, each in amounts.items()}
+    except OverBudget:
+        for reservation in reserved.values():
+            budget.settle(reservation, 0)
         raise
     return reserved
-
-
-def _cost(judge: Judge, step: Step, completion: Completion) -> float:
-    """By the server's count, or by ours if it gives none. A reply that failed part-way is billed too."""
-    if not (completion.size or completion.completion_tokens):
-        return 0
-    written = completion.completion_tokens or completion.size / BYTES_PER_TOKEN
-    return judge.cost(completion.prompt_tokens or prompt_tokens(step), written) or 0
 
 
 def _check_not_cut(step: Step, completion: Completion) -> None:

@@ -32,7 +32,7 @@ def strategy_of(version: JudgeVersion) -> Strategy:
     for number, (battle_id, winner) in enumerate(version.learned.get("examples", [])):
         # The winner alternates between A and B, so that the examples teach no preference for a position.
         case, letter = case_of(battle_id, 1), "AB"[number % 2]
-        if case.prompts:
+        if any(case.prompts):
             examples.append((case if winner == f"model_{letter.lower()}" else case.swapped(), letter))
     return version.strategy(examples=tuple(examples))
 

@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Length
 
 from arena.errors import Refused
-from arena.models import Battle, Dataset, Turn, Vote
+from arena.models import Battle, Dataset, Flag, Turn, Vote
 from judges.models import JudgeVersion, Verdict
 from judges.strategies.combining import LEANING, calibrate
 
@@ -58,12 +58,18 @@ def _examples(dataset: Dataset, count: int) -> dict[str, Any]:
         battle=OuterRef("battle"),
         number=1,
         discarded=False,
+        size__gt=0,
         size__lte=MAX_EXAMPLE_CHARS,
         reply_a__length__range=(1, MAX_EXAMPLE_CHARS),
         reply_b__length__range=(1, MAX_EXAMPLE_CHARS),
     )
     winners: dict[int, set[str]] = {}
-    for battle, winner in _counted(dataset).filter(Exists(short), turn=1).values_list("battle", "winner"):
+    for battle, winner in (
+        _counted(dataset)
+        .filter(Exists(short), turn=1)
+        .exclude(battle__in=Flag.battles())
+        .values_list("battle", "winner")
+    ):
         winners.setdefault(battle, set()).add(winner)
     clear = [(battle, *said) for battle, said in winners.items() if len(said) == 1 and said <= LEANING.keys()]
     if len(clear) < count:

@@ -7,6 +7,8 @@ from rest_framework import serializers
 
 from arena.errors import Forbidden, NotFound
 from arena.http import DatasetQuery
+from arena.masking import mask
+from arena.models import Flag
 from judges import reasons, versions
 from ratings import reports
 
@@ -43,9 +45,13 @@ def page_of_disagreements(request: HttpRequest, query: dict[str, Any]) -> dict[s
     votes = reasons.disagreements(dataset, version, opposite=not query["ties"]).filter(
         pk__lt=query.get("before", 2**62)
     )
+    if not request.user.is_staff:
+        votes = votes.exclude(battle__in=Flag.battles())
     found = list(votes[: DISAGREEMENTS_PER_PAGE + 1])
     shown = found[:DISAGREEMENTS_PER_PAGE]
     return {
-        "results": [reasons.disagreement(vote, version) for vote in shown],
+        "results": [
+            reasons.disagreement(vote, version, str if request.user.is_staff else mask) for vote in shown
+        ],
         "before": shown[-1].pk if found != shown else None,
     }

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from arena import foreground
-from arena.models import Dataset, Turn, Vote
+from arena.models import Battle, Dataset, Turn, Vote
 from judges import unvoted
 from judges.learning import Subject
 from judges.models import Judge, JudgeJob, Verdict
@@ -18,6 +18,8 @@ RETRIABLE = Q(failure=JudgeJob.Failure.ERROR) | KEEPS_FAILING
 
 
 def enqueue_for_vote(vote: Vote, **_: Any) -> None:
+    if vote.battle.mode != Battle.Mode.BLIND:
+        return
     subject = {"battle": vote.battle_id, "turn": vote.turn}
     ruled = set(Verdict.objects.filter(**subject).values_list("version", flat=True))
     # What was owed on the battle before its vote no longer waits.
@@ -37,6 +39,7 @@ def missing(dataset: Dataset, judge: Judge, *, sampled: bool = True, with_text: 
         hopeless = JudgeJob.objects.filter(
             **subject, failure__in=[JudgeJob.Failure.UNREADABLE, JudgeJob.Failure.SKIPPED]
         )
+        rows = rows.filter(battle__mode=Battle.Mode.BLIND, battle__erased=False)
         found = rows.filter(~Exists(Verdict.objects.filter(**subject)), ~Exists(hopeless)).values_list(
             "battle", turn
         )

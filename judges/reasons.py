@@ -1,5 +1,6 @@
 """What judges ruled on a battle, and why, as pages and the API show it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -43,7 +44,9 @@ def on_battle(battle: Battle, turn: int) -> list[dict[str, Any]]:
     ]
 
 
-def _reasons(battle: Battle, turn: int, version: JudgeVersion) -> list[dict[str, str]]:
+def _reasons(
+    battle: Battle, turn: int, version: JudgeVersion, shown: Callable[[str], str] = str
+) -> list[dict[str, str]]:
     """A panel's or a cascade's reasons are those of its members."""
     members = [] if version.kind == "debate" else [pk for member in version.member_ids for pk in member]
     calls = battle.judge_calls.filter(turn=turn, version__in=members or [version.pk])
@@ -53,8 +56,8 @@ def _reasons(battle: Battle, turn: int, version: JudgeVersion) -> list[dict[str,
             "step": step,
             "title": f"{name}: " * bool(members)
             + ", ".join(_TITLES.get(part, part) for part in step.split("/")),
-            "text": reply,
-            "html": render(reply),
+            "text": shown(reply),
+            "html": render(shown(reply)),
         }
         for name, step, reply in sorted(
             rows,
@@ -78,13 +81,13 @@ def disagreements(dataset: Dataset, version: JudgeVersion, *, opposite: bool) ->
     if not opposite:
         differ |= Q(ruled("model_a", "model_b"), winner__in=["tie", "both_bad"])
     return (
-        dataset.votes.filter(differ, Vote.that_count())
+        dataset.votes.filter(differ, Vote.that_count(), battle__erased=False)
         .select_related("battle__model_a", "battle__model_b")
         .order_by("-pk")
     )
 
 
-def disagreement(vote: Vote, version: JudgeVersion) -> dict[str, Any]:
+def disagreement(vote: Vote, version: JudgeVersion, shown: Callable[[str], str]) -> dict[str, Any]:
     battle = vote.battle
     return {
         "id": vote.pk,
@@ -93,8 +96,8 @@ def disagreement(vote: Vote, version: JudgeVersion) -> dict[str, Any]:
         "vote": vote.winner,
         "verdict": battle.verdicts.get(turn=vote.turn, version=version).winner,
         "turns": [
-            {"prompt": turn.prompt, "a": turn.reply_a.text, "b": turn.reply_b.text}
+            {"prompt": shown(turn.prompt), "a": shown(turn.reply_a.text), "b": shown(turn.reply_b.text)}
             for turn in battle.conversation()[: vote.turn]
         ],
-        "reasons": _reasons(battle, vote.turn, version),
+        "reasons": _reasons(battle, vote.turn, version, shown),
     }

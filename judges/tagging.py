@@ -7,8 +7,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from arena import dispatch
+from arena.limits import budget
 from arena.models import Battle, Dataset, Turn, Vote
-from arena.providers import ProviderError, blocking
+from arena.providers import Completion, ProviderError
 from arena.signals import dataset_changed
 from judges.models import Tagger, TagJob
 from judges.strategies import tagging
@@ -27,7 +28,7 @@ def enqueue_for_vote(vote: Vote, **_: Any) -> None:
 
 def untagged(dataset: Dataset) -> QuerySet[Battle]:
     voted, with_text = (Exists(kind.objects.filter(battle=OuterRef("pk"))) for kind in (Vote, Turn))
-    return Battle.objects.filter(voted, with_text, dataset=dataset, category="")
+    return Battle.objects.filter(voted, with_text, dataset=dataset, category="", erased=False)
 
 
 def backfill(dataset: Dataset) -> None:
@@ -46,9 +47,10 @@ def tag_next(jobs: QuerySet[TagJob] | None = None) -> bool:
         return False
     with job.renewed():
         try:
-            reply = blocking.submit(
-                tagger.request(tagging.request(job.battle.conversation()[0].prompt))
-            ).result()
+            reply = budget.call(tagger, tagging.request(job.battle.conversation()[0].prompt), Completion())
+        except budget.OverBudget as refusal:
+            job.release(error=str(refusal))
+            return True
         except ProviderError as error:
             job.release(again_in=error.wait_before_retry(job.attempts), error=str(error))
             return True

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from arena.jobs import after
-from arena.models import Dataset, Turn, Vote
+from arena.models import Battle, Dataset, Turn, Vote
 from arena.signals import dataset_changed
 from judges.models import JudgeCall, JudgeJob, Verdict
 from judges.versions import active_judges
@@ -30,8 +30,10 @@ def enqueue_for_turn(turn: Turn, **_: Any) -> None:
     judges = [
         each for each in active_judges().filter(unvoted_rate__gt=0) if each.takes(turn.battle_id, voted=False)
     ]
-    if judges and not Turn.objects.filter(battle=turn.battle_id, discarded=False).exclude(
-        status=Turn.Status.DONE
+    if (
+        judges
+        and turn.battle.mode == Battle.Mode.BLIND
+        and not Turn.objects.filter(battle=turn.battle_id, discarded=False).exclude(status=Turn.Status.DONE)
     ):
         for judge in judges:
             JudgeJob.enqueue(

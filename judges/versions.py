@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
 
+from arena import reasons
 from arena.errors import Refused
 from arena.models import Dataset, Exclusion, Vote
 from arena.signals import every_dataset_changed
@@ -98,8 +99,7 @@ def with_verdicts(dataset: Dataset) -> dict[str, JudgeVersion]:
 
 def as_source(dataset: Dataset, version: JudgeVersion) -> Source:
     verdicts = Verdict.objects.filter(dataset=dataset, version=version)
-    # Half-written replies are no fairer to judge than to vote on.
-    cut_short = Exclusion.objects.in_force().filter(reason=Exclusion.Reason.STOPPED).values("vote__battle")
+    spoilt = Exclusion.objects.in_force().filter(reason__in=reasons.OF_THE_BATTLE).values("vote__battle")
     return Source(
         key=f"judge/{dataset.pk}/{version.pk}",
         dataset_id=dataset.pk,
@@ -109,7 +109,7 @@ def as_source(dataset: Dataset, version: JudgeVersion) -> Source:
                 Vote.objects.filter(battle=OuterRef("battle")).order_by("pk").values("tstamp")[:1]
             )
         },
-        excluded=verdicts.filter(battle__in=cut_short).values_list("pk", flat=True),
+        excluded=verdicts.filter(battle__in=spoilt).values_list("pk", flat=True),
     )
 
 

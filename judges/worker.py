@@ -9,10 +9,10 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from arena import dispatch
+from arena.limits.budget import OverBudget
 from arena.providers import ProviderError
 from arena.signals import dataset_changed
 from judges import calls, capacity, cases, composite
-from judges.budget import OverBudget
 from judges.models import JudgeJob, JudgeVersion, Verdict
 from judges.strategies.steps import Outcome, Unreadable
 
@@ -44,6 +44,8 @@ def run(job: JudgeJob) -> None:
 
 
 def _reason_to_skip(job: JudgeJob, speakers: list[JudgeVersion]) -> str | None:
+    if job.battle.erased:
+        return "Its text has been erased."
     for speaker in speakers:
         if job.battle_id in speaker.learned.get("battles", ()):
             return "This battle is one of the judge's examples."

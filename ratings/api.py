@@ -13,7 +13,7 @@ from ratings import board, scores
 from ratings.query import LeaderboardQuery, score_columns, shown
 from ratings.reports import Latest
 
-REPORT_REFUSALS = dict.fromkeys((202, 400, 404), ErrorSerializer)
+REPORT_REFUSALS = dict.fromkeys((202, 400, 404, 429), ErrorSerializer)
 
 
 class SnapshotSerializer(serializers.Serializer[Any]):
@@ -39,6 +39,9 @@ class StandingSerializer(serializers.Serializer[Any]):
     output_price = serializers.FloatField(allow_null=True)
     tokens_per_second = serializers.FloatField(allow_null=True)
     retired = serializers.BooleanField()
+    voter_sway = serializers.FloatField(
+        allow_null=True, help_text="The most points by which any one voter moves it."
+    )
 
 
 class CoefficientSerializer(serializers.Serializer[Any]):
@@ -70,6 +73,17 @@ class AssistanceSerializer(serializers.Serializer[Any]):
     models = serializers.DictField(child=AssistedModelSerializer())
 
 
+class ExclusionCountSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField()
+    text = serializers.CharField()
+    votes = serializers.IntegerField()
+
+
+class ExcludedSerializer(serializers.Serializer[Any]):
+    votes = serializers.IntegerField(help_text="In the whole dataset. A vote can have several reasons.")
+    reasons = ExclusionCountSerializer(many=True)
+
+
 class ScoreSerializer(serializers.Serializer[Any]):
     value = serializers.FloatField()
     error = serializers.FloatField(allow_null=True, help_text="The standard error.")
@@ -88,6 +102,7 @@ class ScoreColumnSerializer(serializers.Serializer[Any]):
 class LeaderboardSerializer(SnapshotSerializer):
     assistance = AssistanceSerializer(allow_null=True, help_text="Null unless judges changed these ratings.")
     scores = ScoreColumnSerializer(many=True, help_text="Those named with `score`.")
+    excluded = ExcludedSerializer(allow_null=True)
     available_scores = serializers.ListField(child=serializers.CharField())
     votes = serializers.IntegerField()
     models = StandingSerializer(many=True)

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ratings.stats.assisted import Assisted
+from ratings.stats.assisted import FEW_MODELS, MIN_WORTH, Assisted
 from ratings.stats.comparisons import Comparisons
-
-FEW_MODELS = 10
 
 
 def describe(assisted: Assisted, judges: Mapping[str, Comparisons]) -> dict[str, Any]:
@@ -22,7 +20,8 @@ def describe(assisted: Assisted, judges: Mapping[str, Comparisons]) -> dict[str,
             f"People and judges part on {model}: people rate it about {abs(points):.0f} points "
             f"{'higher' if points > 0 else 'lower'} than the judges imply. Give it more votes before relying on it."
             for model, points in assisted.parted.items()
-        ],
+        ]
+        + _changed_leader(assisted),
         "judges": used,
         "models": {
             model: {
@@ -35,9 +34,19 @@ def describe(assisted: Assisted, judges: Mapping[str, Comparisons]) -> dict[str,
     }
 
 
+def _changed_leader(assisted: Assisted) -> list[str]:
+    leader, by_votes = (each.table()[0]["model"] for each in (assisted.ratings, assisted.alone))
+    warning = f"By people’s votes alone {by_votes} leads, not {leader}. A judge’s bias could be the reason."
+    return [warning] * (leader != by_votes)
+
+
 def _summary(worth: float, votes: int, models: int, judges: list[dict[str, Any]]) -> str:
     verdicts = " and ".join("{verdicts:,} verdicts by {judge}".format(**each) for each in judges)
-    caution = f" With only {models} models, that estimate is rough." * (models < FEW_MODELS)
+    if worth < MIN_WORTH:
+        return f"The {verdicts} add little to these {votes:,} votes."
+    caution = f" With only {models} models that estimate is rough, and a judge’s bias is hard to detect." * (
+        models < FEW_MODELS
+    )
     return (
         f"With {verdicts}, these {votes:,} votes are worth about {worth:.1f} times as many, "
         f"going by how much the intervals narrow.{caution}"

@@ -16,6 +16,7 @@ from ratings.stats.fitting import fit_bradley_terry, refit_over_time
 from ratings.stats.online import MAX_K, run_elo
 from ratings.stats.results import EloRatings, Gap, Ratings
 from ratings.stats.style import FEATURES
+from ratings.stats.sway import voter_sway
 
 # Beyond this, a snapshot keeps no matrix of gaps, and a gap's interval comes from the two ratings' own.
 MAX_MODELS_WITH_GAPS = 300
@@ -40,9 +41,13 @@ def build(
         "clustered_by": {},
         "style": None,
         "assistance": None,
+        "excluded": None,
         "details": {},
     }
     if not len(votes):
+        board["notes"] += ["Judges can only assist people’s votes. Cast some at /review/."] * (
+            options.source == ASSISTED
+        )
         return board
     if history or options.method == "elo":
         votes = votes.in_time_order()
@@ -66,6 +71,10 @@ def build(
         )
     board["models"] = fit.table(hide)
     position = {model: index for index, model in enumerate(fit.models)}
+    sway = voter_sway(votes) if options.method == "bt" and not board["assistance"] else None
+    for row in board["models"]:
+        points = math.nan if sway is None else float(sway[position[row["model"]]])
+        row["voter_sway"] = None if math.isnan(points) else points
     board["details"] = _details(votes, fit, over_time, [position[row["model"]] for row in board["models"]])
     return board
 
@@ -77,6 +86,8 @@ def _check(options: BoardOptions) -> None:
         raise Refused("Judges can assist only the Bradley-Terry method.")
     if options.judge and options.source != ASSISTED:
         raise Refused("judge names the one that assists, so it needs the assisted source.")
+    if options.daily_cap and not options.screen:
+        raise Refused("A daily cap is a rule of screening, so it needs --screen.")
     if not 0 < options.k <= MAX_K:
         raise Refused(f"K must be above 0 and at most {MAX_K}.")
 

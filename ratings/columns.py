@@ -26,6 +26,7 @@ _COLUMNS = {
     "prompt": ("i8", Coalesce("battle__prompt_hash", MISSING, output_field=BigIntegerField())),
     "tstamp": ("f8", Value(None, FloatField())),
     "voter": ("i4", Value(MISSING)),
+    "source": ("i4", Coalesce("imported_by", 0)),
     "a": ("i4", F("battle__model_a")),
     "b": ("i4", F("battle__model_b")),
     "turn": ("i2", F("turn")),
@@ -42,10 +43,14 @@ _locks: dict[str, threading.Lock] = {}
 _guard = threading.Lock()
 
 
+def every(source: Source) -> Rows:
+    with _locks.setdefault(source.key, threading.Lock()):
+        return _up_to_date(source)
+
+
 def counted(source: Source) -> Rows:
     """The rulings that are not excluded. The caller must not change them."""
-    with _locks.setdefault(source.key, threading.Lock()):
-        rows = _up_to_date(source)
+    rows = every(source)
     excluded = np.fromiter(source.excluded.all(), "i8")
     return where(rows, ~np.isin(rows["id"], excluded)) if len(excluded) else rows
 

@@ -9,12 +9,14 @@ from arena import languages
 from arena.models import Battle, ChatModel, Dataset, Turn
 from ratings import columns, sources
 from ratings.options import BoardOptions
-from ratings.stats.comparisons import Comparisons, Floats
+from ratings.stats.comparisons import Comparisons, Floats, Ints
 from ratings.stats.style import FEATURES, contrast
 
 
-def read(dataset: Dataset, options: BoardOptions) -> Comparisons:
+def read(dataset: Dataset, options: BoardOptions, without: Ints | None = None) -> Comparisons:
     rows = _sliced(columns.counted(sources.named(dataset, options.source)), dataset, options)
+    if without is not None:
+        rows = columns.where(rows, ~np.isin(rows["id"], without))
     votes = replace(numbered(rows), style=style_of(dataset, rows) if options.style_control else None)
     distinct = votes.a != votes.b
     return (votes if distinct.all() else votes.rows(distinct)).only_seen()

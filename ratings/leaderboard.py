@@ -5,10 +5,11 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 from django.db.models import Count, Q, Sum
 
 from arena.models import Battle, ChatModel, Dataset, Reply
-from ratings import board, dataset_votes, sources
+from ratings import board, dataset_votes, screening, sources
 from ratings.options import ASSISTED, HUMAN, BoardOptions
 
 SPEED_REPLIES = 5_000
@@ -27,15 +28,19 @@ def compute(dataset: Dataset, **options: Any) -> board.Board:
 def current(dataset: Dataset, options: BoardOptions, *, history: bool = False) -> board.Board:
     catalog = {model.name: model for model in ChatModel.objects.all()}
     hide = {name for name, model in catalog.items() if options.hide_retired and model.is_retired}
+    by_people = options.source in (HUMAN, ASSISTED)
+    more = screening.unrecorded(dataset, options.daily_cap) if options.screen and by_people else {}
+    without = np.concatenate(list(more.values())) if more else None
     if options.source == ASSISTED:
-        votes = dataset_votes.read(dataset, replace(options, source=HUMAN))
+        votes = dataset_votes.read(dataset, replace(options, source=HUMAN), without)
         judges = {
             name: dataset_votes.read(dataset, replace(options, source=name))
             for name in sources.assistants(dataset, options.judge)
         }
     else:
-        votes, judges = dataset_votes.read(dataset, options), {}
+        votes, judges = dataset_votes.read(dataset, options, without), {}
     result = board.build(votes, options, hide, history=history, judges=judges)
+    result["excluded"] = screening.summary(dataset, more) if by_people else None
     speeds = _speeds()
     for row in result["models"]:
         model = catalog.get(row["model"]) or ChatModel()

@@ -27,6 +27,8 @@ class BoardOptions:
     since: str = ""  # an ISO date, as is `until`
     until: str = ""
     hide_retired: bool = False
+    screen: bool = False
+    daily_cap: int = 0  # With `screen`.
 
     @property
     def is_sliced(self) -> bool:

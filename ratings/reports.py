@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import DatabaseError, transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
 from arena import dispatch
-from arena.errors import Refused
-from arena.jobs import after
+from arena.errors import Refused, TooMany
 from arena.models import Dataset
 from ratings.models import Report, Snapshot
 
 log = logging.getLogger(__name__)
 
 KEPT_SNAPSHOTS = 30
-KEPT_DAYS = 30
+KEPT_REPORTS = 200
+MAX_WAITING = 20
 # Most reports take milliseconds, so a short wait spares the reader a "computing" page.
 PATIENCE_SECONDS = 2
 
@@ -55,10 +55,11 @@ def latest(kind: str, dataset: Dataset, options: dict[str, Any]) -> Latest:
     """The newest snapshot of a report, with a fresh one queued if votes have come since."""
     key = json.dumps(options, sort_keys=True)
     standing = (kind, key) in _standing
-    report, is_new = dataset.reports.get_or_create(kind=kind, options=key, defaults={"standing": standing})
+    if not standing and not dataset.reports.filter(kind=kind, options=key).exists():
+        _make_room()
+    report, _ = dataset.reports.get_or_create(kind=kind, options=key, defaults={"standing": standing})
     snapshots = report.snapshots.defer("details").order_by("-pk")
-    if is_new:
-        forget_unused()
+
     if report.stale and report.due_at is None:
         Report.objects.filter(pk=report.pk, due_at=None).update(due_at=timezone.now())
     pending = report.stale or report.due_at is not None
@@ -94,12 +95,18 @@ def warm_up() -> None:
     mark_stale(Dataset.live().pk)
 
 
-def forget_unused() -> None:
-    """Anyone can ask for a new slice, so reports that have no recent or pinned snapshot are dropped."""
-    wanted = Snapshot.objects.filter(
-        Q(pinned=True) | Q(created__gte=after(-KEPT_DAYS * 86_400)), report=OuterRef("pk")
+def _make_room() -> None:
+    """Anyone can ask for a new slice, so only so many wait at once, and old ones that nobody has pinned are dropped."""
+    asked = Report.objects.filter(standing=False)
+    if asked.filter(due_at__isnull=False).count() >= MAX_WAITING:
+        raise TooMany("Too many views are being computed. Try this one again in a minute.", 60)
+    pinned = Snapshot.objects.filter(pinned=True, report=OuterRef("pk"))
+    idle = (
+        asked.filter(~Exists(pinned), due_at=None)
+        .annotate(last=Max("snapshots__pk", default=0))
+        .order_by("-last")
     )
-    Report.objects.filter(~Exists(wanted), standing=False, due_at=None, snapshots__isnull=False).delete()
+    Report.objects.filter(pk__in=list(idle.values_list("pk", flat=True)[KEPT_REPORTS:])).delete()
 
 
 def refresh_next() -> bool:

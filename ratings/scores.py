@@ -39,12 +39,14 @@ def store(results: Sequence[Result]) -> None:
     """A score replaces an earlier one of the same model on the same benchmark."""
     spelt = {name.casefold(): name for name in Score.objects.values_list("benchmark", flat=True).distinct()}
     rows: dict[tuple[str, str], Score] = {}
+    lower = set(Score.objects.filter(lower_is_better=True).values_list("benchmark", flat=True))
     for result in results:
         benchmark, model = (
             spelt.setdefault(result.benchmark.casefold(), result.benchmark),
             result.model.casefold(),
         )
         row = Score(**{**asdict(result), "benchmark": benchmark, "model": model})
+        row.lower_is_better |= benchmark in lower
         if rows.setdefault((benchmark, model), row).value != row.value:
             raise Refused(f"{result.model} has two different scores on {benchmark}. Keep one.")
     Score.objects.bulk_create(

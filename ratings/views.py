@@ -8,9 +8,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
-from arena import languages
+from arena import languages, voters
 from arena.errors import NotFound, Refused
 from arena.http import Query
+from arena.limits import rates
 from ratings import board as boards
 from ratings import options, scores, sources
 from ratings.downloads import head_to_head, ready_board
@@ -64,7 +65,7 @@ def leaderboard_page(request: HttpRequest) -> HttpResponse:
             ),
             "has": {
                 name: any(row[name] is not None for row in rows)
-                for name in ("output_price", "tokens_per_second", "upper")
+                for name in ("output_price", "tokens_per_second", "upper", "voter_sway")
             },
             "has_groups": any(row["group"] > 1 for row in rows),
             "has_retired": asked.options.hide_retired or any(row["retired"] for row in rows),
@@ -89,6 +90,7 @@ def model_page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def pin(request: HttpRequest, pk: int) -> HttpResponse:
+    rates.charge_light(voters.visitor(request), "permanent links")
     if not Snapshot.objects.filter(pk=pk, report__kind="leaderboard").update(pinned=True):
         raise NotFound("That snapshot has been replaced. Reload the leaderboard and try again.")
     return redirect(reverse("leaderboard", query={"snapshot": pk}))

@@ -83,6 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(({k.lower(): v for k, v in self.headers.items()}, body))
+        body.setdefault("model", "moderation")
         missing = Status(404, {"error": {"message": "No such model", "code": "model_not_found"}})
         script = self.server.scripts.get(body["model"], missing)
         script = script(body) if callable(script) else script

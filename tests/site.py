@@ -97,13 +97,13 @@ class Site:
 
 
 class Voter:
-    def __init__(self, site):
+    def __init__(self, site, **options):
         self.site = site
-        self.http = httpx2.Client(base_url=site.url, timeout=30)
+        self.http = httpx2.Client(base_url=site.url, timeout=30, **options)
         self.id = re.search(r'data-id="(\w+)"', self.http.get("/").text)[1]
 
     def socket(self, url=None, **options):
-        cookie = {"Cookie": f"tiltyard_voter={self.http.cookies['tiltyard_voter']}"}
+        cookie = {"Cookie": "; ".join(map("=".join, self.http.cookies.items())), **options.pop("headers", {})}
         address = f"{(url or self.site.url).replace('http', 'ws')}/ws/battles/{self.id}/"
         return connect(address, additional_headers=cookie, **options)
 

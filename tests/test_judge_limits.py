@@ -3,10 +3,10 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from arena import battles, families
-from arena.models import Endpoint
+from arena.models import Endpoint, Total
 from arena.providers import ProviderError
 from judges import capacity
-from judges.models import Judge, JudgeJob, Spending, Verdict
+from judges.models import Judge, JudgeJob, Verdict
 from tests.factories import computed, finish, judge_entry, row, voted, work
 from tests.scripted import Status, delta, says
 from tests.site import config_for
@@ -73,8 +73,8 @@ def test_work_over_the_budget_waits_for_the_next_day(judges, provider, command, 
     with pytest.raises(CommandError, match="daily budget"):
         command("judge")
     assert "daily budget" in computed(client, "/judges/").text
-    assert Spending.objects.get().dollars == pytest.approx(0.02)
-    Spending.objects.update(day="2000-01-01")
+    assert Total.objects.get(key="dollars").amount == pytest.approx(0.02)
+    Total.objects.update(start="2000-01-01T00:00Z")
     Judge.objects.update(resting_until=timezone.now())
     work()
     assert Verdict.objects.count() == 2
@@ -105,7 +105,7 @@ def test_a_reply_that_was_all_reasoning_is_charged_and_not_retried(judges, provi
     voted()
     work()
     assert "Raise max_tokens" in JudgeJob.objects.get(failure="error").error
-    assert Spending.objects.get().dollars == pytest.approx(0.02)
+    assert Total.objects.get(key="dollars").amount == pytest.approx(0.02)
 
 
 @pytest.mark.django_db(transaction=True)

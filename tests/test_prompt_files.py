@@ -63,3 +63,32 @@ def test_a_table_of_answers_brings_its_prompts_and_a_failure_is_no_answer(read):
 def test_what_is_unclear_is_refused_with_its_cause(read, name, text, answers, cause):
     with pytest.raises(Refused, match=cause):
         read(text, name, answers=answers)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "prompts"),
+    [
+        (
+            "p.csv",
+            'prompt,category\n"Sum:\nid,text,category\n1,a,b",math\n',
+            ["Sum:\nid,text,category\n1,a,b"],
+        ),
+        (
+            "p.jsonl",
+            '{"instruction": "Translate", "input": "Hi"}\n{"instruction": "Sing", "input": ""}',
+            ["Translate\n\nHi", "Sing"],
+        ),
+        ("p.json", '["One", "Two"]', ["One", "Two"]),
+        ("p.txt", '{"a": 1} is what?\nTwo', ['{"a": 1} is what?', "Two"]),
+    ],
+)
+def test_prompts_that_look_like_something_else_are_read_whole(read, name, text, prompts):
+    assert [each.turns[0] for each in read(text, name).questions.values()] == prompts
+
+
+def test_an_answer_that_is_a_list_stays_whole_and_unused_columns_are_named(read):
+    material = read(
+        "id,prompt,system\n1,Why?,Be brief", "p.csv", answers='id,model,answer\n1,x,"[""a"", ""b""]"'
+    )
+    assert list(material.answers.values()) == [('["a", "b"]',)]
+    assert material.remarks() == ["Columns that are not used: 'system'."]

@@ -205,3 +205,13 @@ def test_a_killed_run_resumes_within_the_endpoints_concurrency(site, provider, s
 
     assert "Battles: 12." in site.output(*arguments).splitlines()[-2]
     assert len(provider.requests) - asked == 24 - done and done and provider.most_at_once <= 4
+
+
+def test_a_broken_model_that_is_turned_off_leaves_the_tournament(run, models, provider):
+    models(judge_entry("comparer"), names=[*MODELS, "m4"])
+    provider.scripts["m4"] = Status(404)
+    with pytest.raises(CommandError, match="turn it off"):
+        run("One", "--pairs", "swiss")
+    models(judge_entry("comparer"))
+    run("One")
+    assert len(pairs()) == 3

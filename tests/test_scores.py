@@ -59,6 +59,7 @@ def test_harness_results_find_their_model_by_server_id_or_are_told(ranked, comma
 )
 def test_tables_become_columns_with_their_rank_correlation(ranked, command, save, client, table):
     command("import_scores", save(table), "--lower-is-better", "Latency")
+    command("import_scores", save(table))
     columns = command("leaderboard", "--dataset", "d", "--scores", "--json")["scores"]
 
     assert {each["name"]: each["spearman"] for each in columns} == pytest.approx({"Latency": 1, "MMLU": 0.5})
@@ -73,8 +74,9 @@ def test_tables_become_columns_with_their_rank_correlation(ranked, command, save
     ("table", "cause"),
     [
         ("model,MMLU\nx,80\ny,eighty\n", "MMLU of y is 'eighty'"),
-        ("model;Elo\nx;1,234\n", "line 2: the comma in 1,234"),
+        ("model;Elo\nx;1,234\n", "Elo of x is 1,234, which could"),
         ("model,MMLU\nx,80\nX,81\n", "two different scores"),
+        ("model;A;B\nx;1,5;1.200\n", "B of x is 1.200"),
         ("who,MMLU\nx,80\n", "no model column"),
         ('{"results": {"a": 1}}', "not laid out"),
     ],

@@ -1,6 +1,8 @@
 """The ASGI application: pages and the API, battle sockets, and the embedded workers' start and stop."""
 
+import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from django.core.asgi import get_asgi_application
@@ -10,7 +12,9 @@ http = get_asgi_application()
 
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.sessions import CookieMiddleware  # noqa: E402
+from django.conf import settings  # noqa: E402
 from django.urls import re_path  # noqa: E402
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware  # noqa: E402
 
 from arena import battles, dispatch  # noqa: E402
 from arena.streaming import hub  # noqa: E402
@@ -19,9 +23,13 @@ from arena.streaming.store import off_loop  # noqa: E402
 from ratings import reports  # noqa: E402
 from tiltyard.body_limit import limit_bodies  # noqa: E402
 
+# Enough that prompts which wait for moderation do not hold up the rest.
+DATABASE_THREADS = 32
+
 
 async def lifespan(scope: Any, receive: Any, send: Any) -> None:
     await receive()
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(DATABASE_THREADS))
     await off_loop(reports.warm_up)
     dispatch.start_embedded()
     await send({"type": "lifespan.startup.complete"})
@@ -39,6 +47,5 @@ sockets: list[Any] = [
     re_path(rf"^ws/battles/(?P<battle_id>{battles.ID_PATTERN})/$", BattleConsumer.as_asgi()),
     re_path("", no_such_socket),  # type: ignore[arg-type]
 ]
-application = ProtocolTypeRouter(
-    {"http": limit_bodies(http), "websocket": CookieMiddleware(URLRouter(sockets)), "lifespan": lifespan}
-)
+routes = {"http": limit_bodies(http), "websocket": CookieMiddleware(URLRouter(sockets)), "lifespan": lifespan}
+application = ProxyHeadersMiddleware(ProtocolTypeRouter(routes), settings.TRUSTED_PROXIES)

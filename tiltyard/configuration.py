@@ -13,7 +13,9 @@ from django.forms.models import model_to_dict
 from arena import catalog
 from arena.errors import Refused
 from arena.formats import fastchat_endpoints
-from arena.models import ChatModel, Configured, Endpoint, Hosted
+from arena.formats.sheets import naming
+from arena.models import ChatModel, Configured, Endpoint, Hosted, Policy
+from arena.signals import policy_changed
 from judges import versions
 from judges.models import COMPOSITE, Judge, Tagger
 
@@ -65,8 +67,8 @@ def apply(config: dict[str, Any], origin: str) -> list[str]:
 
     Models and judges that the same origin defined before, and no longer does, are turned off.
     """
-    for section in config.keys() - SECTIONS.keys():
-        raise Refused(f"unknown section {section!r}. {_suggestion(section, SECTIONS)}")
+    for section in config.keys() - SECTIONS.keys() - {"site"}:
+        raise Refused(f"unknown section {section!r}. {_suggestion(section, [*SECTIONS, 'site'])}")
     changes: list[str] = []
     for section, kind in SECTIONS.items():
         entries = config.get(section, [])
@@ -88,16 +90,47 @@ def apply(config: dict[str, Any], origin: str) -> list[str]:
             dropped = kind._default_manager.filter(origin=origin, active=True).exclude(name__in=names)
             changes += [f"Turned off {kind._meta.verbose_name} {row}." for row in dropped]
             dropped.update(active=False)
+    if "site" in config:
+        with naming("[site]"):
+            changes += _apply_policy(config["site"])
     return changes
 
 
-def _apply_entry(kind: type[Configured], entry: dict[str, Any], origin: str) -> Iterator[str]:
+def _apply_policy(table: object) -> list[str]:
+    """Keys that the file leaves out keep their value, so that taking a line out never opens a closed site."""
+    if not isinstance(table, dict):
+        raise Refused("write it once, under a [site] line.")
+    policy, fields = Policy.current(), _fields(Policy, table)
+    before = model_to_dict(policy)
+    for key, value in table.items():
+        unset = fields[key].null and value is False
+        setattr(policy, key, None if unset else _value(fields[key], value))
+    _validate(policy)
+    policy.save()
+    policy_changed.send(None)
+    return ["Updated the site’s policy."] * (before != model_to_dict(policy))
+
+
+def _fields(kind: type[models.Model], entry: dict[str, Any]) -> dict[str, Any]:
     fields = {field.name: field for field in kind._meta.fields if field.editable and not field.primary_key}
+    for key in entry.keys() - fields.keys():
+        raise Refused(f"unknown key {key!r}. {_HINTS.get(key) or _suggestion(key, fields)}")
+    return fields
+
+
+def _validate(row: models.Model) -> None:
+    try:
+        row.full_clean()
+    except ValidationError as error:
+        key, problems = next(iter(error.message_dict.items()))
+        raise Refused(f"{key}: {problems[0]}") from None
+
+
+def _apply_entry(kind: type[Configured], entry: dict[str, Any], origin: str) -> Iterator[str]:
     same_model = entry.pop("same_model", False) if kind is ChatModel else False
     if not isinstance(same_model, bool):
         raise Refused("same_model: give true or false.")
-    for key in entry.keys() - fields.keys():
-        raise Refused(f"unknown key {key!r}. {_HINTS.get(key) or _suggestion(key, fields)}")
+    fields = _fields(kind, entry)
     for key in ("name", "base_url" if kind is Endpoint else "endpoint"):
         if key not in entry and not (key == "endpoint" and entry.get("strategy") in COMPOSITE):
             raise Refused(f"{key}: it is missing.")
@@ -107,11 +140,7 @@ def _apply_entry(kind: type[Configured], entry: dict[str, Any], origin: str) -> 
     for key, field in fields.items():
         setattr(row, key, values.get(key, field.get_default()))
     row.origin = origin
-    try:
-        row.full_clean()
-    except ValidationError as error:
-        key, problems = next(iter(error.message_dict.items()))
-        raise Refused(f"{key}: {problems[0]}") from None
+    _validate(row)
     if isinstance(row, ChatModel):
         if retired := catalog.save_model(row, same_model=same_model):
             yield f"{row} has new settings, so its votes so far now belong to {retired}."

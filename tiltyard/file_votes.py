@@ -1,17 +1,19 @@
 """The votes in a file as columns for a fit, with no database."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from arena import languages, style
+from arena import languages, reasons, style
 from arena.errors import Refused
 from arena.formats import cells, columnar
 from arena.formats.reader import MAX_MODELS, VoteFile
 from arena.formats.records import BadRow, Record
+from ratings import patterns
 from ratings.options import HUMAN, BoardOptions
 from ratings.stats.comparisons import A_WINS, B_WINS, MISSING, TIE, Comparisons, Ints
 from ratings.stats.encoding import comparisons_from, encode
@@ -31,8 +33,8 @@ def read(file: VoteFile, options: BoardOptions) -> Comparisons:
     return (table and _from_columns(table)) or _from_records(file, options)
 
 
-def read_assisted(file: VoteFile, options: BoardOptions) -> tuple[Comparisons, dict[str, Comparisons]]:
-    """People's votes, and each judge's verdicts, from a file that has them side by side, as an export does."""
+def read_judges(file: VoteFile, options: BoardOptions) -> dict[str, Comparisons]:
+    """Each judge's verdicts, from a file that has them beside people's votes, as an export does."""
     names = (
         [options.judge]
         if options.judge
@@ -40,8 +42,32 @@ def read_assisted(file: VoteFile, options: BoardOptions) -> tuple[Comparisons, d
     )
     if not any(record.winner for record in file):
         raise Refused(f"{file.name} has no votes by people for its judges to assist.")
-    judges = {name: read(file, replace(options, source=name)) for name in names}
-    return _from_records(file, replace(options, source=HUMAN)), judges
+    return {name: read(file, replace(options, source=name)) for name in names}
+
+
+def read_screened(
+    file: VoteFile, options: BoardOptions, daily_cap: int | None
+) -> tuple[Comparisons, dict[str, Any]]:
+    """The votes that the rules of exclusion leave, and a summary of the rest. The rules see the whole file."""
+    spoilt: list[set[str]] = []
+    in_slice: list[bool] = []
+
+    def note(record: Record) -> None:
+        sides = ((exchange[0].reply, [record.model_a]) for exchange in record.exchanges[: record.turn])
+        others = ((exchange[1].reply, [record.model_b]) for exchange in record.exchanges[: record.turn])
+        spoilt.append(reasons.of_replies([*sides, *others]))
+        in_slice.append(_in_slice(record, options))
+
+    votes = _from_records(file, BoardOptions(style_control=options.style_control), note)
+    found = patterns.find(votes, daily_cap=daily_cap)
+    found |= {
+        reason: np.array([reason in each for each in spoilt], bool) for reason in ("identified", "failed")
+    }
+    excluded = np.any(list(found.values()), axis=0)
+    summary = patterns.summary(
+        {reason: int(applies.sum()) for reason, applies in found.items()}, int(excluded.sum())
+    )
+    return votes.rows(~excluded & np.array(in_slice, bool)).only_seen(), summary
 
 
 def _from_columns(table: dict[str, pa.ChunkedArray]) -> Comparisons | None:
@@ -86,13 +112,17 @@ def _ids(column: pa.ChunkedArray | None) -> Ints | None:
     return np.array([*(numbers.setdefault(key, len(numbers)) for key in keys), MISSING])[codes]
 
 
-def _from_records(file: VoteFile, options: BoardOptions) -> Comparisons:
+def _from_records(
+    file: VoteFile, options: BoardOptions, note: Callable[[Record], None] | None = None
+) -> Comparisons:
     models: dict[str, int] = {}
     voters: dict[str | None, int] = {None: MISSING}
     codes, times, counts = array("q"), array("d"), array("q")
     for record, winner in _rulings(file, None if options.source == HUMAN else options.source):
         if options.is_sliced and not _in_slice(record, options):
             continue
+        if note:
+            note(record)
         a, b = (models.setdefault(name, len(models)) for name in (record.model_a, record.model_b))
         voter = voters.setdefault(record.voter, len(voters)) if options.source == HUMAN else MISSING
         codes.extend((a, b, _OUTCOMES.get(winner, TIE), voter, record.prompt_hash or MISSING))

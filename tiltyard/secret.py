@@ -4,6 +4,7 @@ import secrets
 from functools import cache
 from pathlib import Path
 
+from django.utils.crypto import salted_hmac
 from filelock import FileLock
 
 
@@ -16,3 +17,8 @@ def read_or_create(folder: Path) -> str:
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()
+
+
+def hashed_key(key: str, _prefix: str, _version: int) -> str:
+    """For the cache, whose keys would otherwise hold addresses and user names."""
+    return salted_hmac("tiltyard.cache", key, algorithm="sha256").hexdigest()

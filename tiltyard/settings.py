@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import environ
 import platformdirs
@@ -31,6 +32,22 @@ SECRET_KEY = env.str("TILTYARD_SECRET_KEY", "") or lazy(secret.read_or_create, s
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TILTYARD_ALLOWED_HOSTS", default=[])]
 
+TRUSTED_PROXIES = env.list("TILTYARD_TRUSTED_PROXIES", default=[])
+
+SITE_URL = env.str("TILTYARD_URL", "").rstrip("/")
+if SITE_URL:
+    _address = urlsplit(SITE_URL)
+    if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+        raise ImproperlyConfigured(
+            "TILTYARD_URL must be an address with no path, such as https://arena.example.com."
+        )
+    ALLOWED_HOSTS.append(_address.hostname)
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+if SITE_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 86_400
+
 MAX_PROMPT_CHARS = _whole_number("TILTYARD_MAX_PROMPT_CHARS", 12_000)
 MAX_TURNS = _whole_number("TILTYARD_MAX_TURNS", 20)
 MAX_TRIES = 10
@@ -48,7 +65,7 @@ DATABASES = {
             # Without IMMEDIATE, a transaction that reads and then writes fails at once if another is writing.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
         },
     }
 }
@@ -80,9 +97,14 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "tiltyard.content_security.middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -90,6 +112,9 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "tiltyard.accounts.tokens.middleware",
+    "arena.access.Gate",
     "arena.voters.cookie_middleware",
     "arena.http.RefusalMiddleware",
 ]
@@ -118,7 +143,54 @@ WHITENOISE_USE_FINDERS = True
 # WhiteNoise hands Django small files as plain iterators, which is harmless.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-LOGIN_URL = "admin:login"
+# In the database, so that all processes share the count of failed sign-ins.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "tiltyard_cache",
+        "KEY_FUNCTION": "tiltyard.secret.hashed_key",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+ROUTES_OPEN_TO_ALL = {
+    *(
+        "setup",
+        "invite",
+        "live",
+        "ready",
+        "account_login",
+        "account_logout",
+        "account_signup",
+        "account_inactive",
+    ),
+    *(
+        "openid_connect_login",
+        "openid_connect_callback",
+        "socialaccount_login_cancelled",
+        "socialaccount_signup",
+    ),
+}
+SESSION_COOKIE_AGE = 90 * 86_400
+AUTHENTICATION_BACKENDS = ["tiltyard.accounts.roles.Backend"]
+ACCOUNT_ADAPTER = "tiltyard.accounts.adapters.LocalAccounts"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
+SOCIALACCOUNT_ADAPTER = "tiltyard.accounts.adapters.ProviderAccounts"
+SOCIALACCOUNT_QUERY_EMAIL = True
+OIDC_DOMAINS = env.list("TILTYARD_OIDC_DOMAINS", default=[])
+if _issuer := env.str("TILTYARD_OIDC_URL", ""):
+    _provider = {
+        "provider_id": "sso",
+        "name": env.str("TILTYARD_OIDC_NAME", "single sign-on"),
+        "client_id": env.str("TILTYARD_OIDC_CLIENT_ID"),
+        "secret": env.str("TILTYARD_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": _issuer.rstrip("/"), "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword")
@@ -140,6 +212,9 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
+    "AUTHENTICATION_WHITELIST": ["rest_framework.authentication.SessionAuthentication"],
+    "APPEND_COMPONENTS": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    "SECURITY": [{"token": []}],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "ENUM_NAME_OVERRIDES": {

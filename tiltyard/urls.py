@@ -1,8 +1,10 @@
+from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
+import arena.access
 import arena.api
 import arena.review.api
 import arena.review.views
@@ -13,12 +15,15 @@ import ratings.api
 import ratings.downloads
 import ratings.views
 from arena.battles import ID_PATTERN
-from tiltyard import data_page, first_admin
+from tiltyard import data_page, first_admin, own_data
+from tiltyard.dashboard import views as dashboard
 from tiltyard.exports import api as exports
 from tiltyard.prompt_sets import views as prompt_sets
 
 admin.site.site_header = admin.site.site_title = "Tiltyard admin"
 admin.site.index_title = "Endpoints, models and judges"
+
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 router = SimpleRouter()
 router.register("battles", arena.api.BattleViewSet, basename="api-battle")
@@ -26,6 +31,8 @@ router.register("battles", arena.api.BattleViewSet, basename="api-battle")
 api = [
     *router.urls,
     re_path(rf"^battles/(?P<id>{ID_PATTERN})/verdicts/$", judges.api.battle_verdicts),
+    path("site/", arena.api.site),
+    path("me/conversations/", own_data.download, name="own-data"),
     path("leaderboard/", ratings.api.leaderboard),
     path("leaderboard/compare/", ratings.api.compare),
     path("agreement/", judges.api.agreement),
@@ -42,6 +49,10 @@ api = [
 
 urlpatterns = [
     path("", arena.views.battle_page, name="arena"),
+    path("side-by-side/", arena.views.battle_page, {"mode": "named"}, name="side-by-side"),
+    path("chat/", arena.views.battle_page, {"mode": "direct"}, name="chat"),
+    re_path(rf"^shared/(?P<key>{ID_PATTERN})/$", arena.views.shared_page, name="shared"),
+    path("battles/erase/", own_data.erase, name="erase"),
     path("battles/", arena.views.history_page, name="history"),
     re_path(rf"^battles/(?P<battle_id>{ID_PATTERN})/$", arena.views.battle_page, name="battle"),
     path("leaderboard/", ratings.views.leaderboard_page, name="leaderboard"),
@@ -68,6 +79,10 @@ urlpatterns = [
     path("data/publish/", data_page.publish, name="publish"),
     path("data/upload/", data_page.upload, name="upload"),
     path("data/remove/", data_page.remove, name="remove"),
+    path("dashboard/", dashboard.show, name="dashboard"),
+    path("dashboard/invite/", dashboard.replace_invite, name="replace-invite"),
+    path("invite/<str:key>/", arena.access.accept_invitation, name="invite"),
+    path("accounts/", include("tiltyard.accounts.urls")),
     path("setup/<str:token>/", first_admin.create, name="setup"),
     path("admin/", admin.site.urls),
     path("api/v1/", include(api)),

@@ -100,7 +100,7 @@ class ChatModelAdmin(admin.ModelAdmin):
     fieldsets = [
         (None, {"fields": ["name", "endpoint", "active", "retired", "weight"]}),
         ("Identity", {"fields": ["model", "system_prompt", "parameters", "same_model", "alias_of"]}),
-        ("More", {"fields": ["input_price", "output_price", "family", "untagged_reasoning"]}),
+        ("More", {"fields": ["input_price", "output_price", "daily_budget", "family", "untagged_reasoning"]}),
     ]
 
     def health(self, model: ChatModel) -> str:

@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from arena import voting
+from arena import exclusions
 from arena.models import Dataset, Exclusion, Vote
 
 
@@ -18,6 +18,24 @@ class NoAddOrDelete(admin.ModelAdmin):
         return False
 
 
+class Records(NoAddOrDelete):
+    """A list that can be long, and whose rows change only through its actions."""
+
+    related: list[str] = []
+    list_display_links = None
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).prefetch_related(*self.related)
+
+    def get_list_select_related(self, request: HttpRequest) -> tuple[()]:
+        return ()
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [field.name for field in self.opts.fields]
+
+
 @admin.register(Dataset)
 class DatasetAdmin(NoAddOrDelete):
     list_display = ["name", "published", "reviewers"]
@@ -25,20 +43,11 @@ class DatasetAdmin(NoAddOrDelete):
 
 
 @admin.register(Vote)
-class VoteAdmin(NoAddOrDelete):
+class VoteAdmin(Records):
     actions = ["exclude_votes", "restore_votes"]
     list_display = ["id", "dataset", "models", "winner", "voter", "excluded", "comment"]
-    list_display_links = None
     list_filter = ["dataset"]
-    readonly_fields = ["dataset", "battle", "voter", "turn", "winner", "swapped", "tstamp", "comment"]
-    show_full_result_count = False
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Vote]:
-        related = ("dataset", "voter", "battle__model_a", "battle__model_b", "exclusions")
-        return super().get_queryset(request).prefetch_related(*related)
-
-    def get_list_select_related(self, request: HttpRequest) -> tuple[()]:
-        return ()
+    related = ["dataset", "voter", "battle__model_a", "battle__model_b", "exclusions"]
 
     def models(self, vote: Vote) -> str:
         return f"{vote.battle.model_a} against {vote.battle.model_b}"
@@ -48,8 +57,8 @@ class VoteAdmin(NoAddOrDelete):
 
     @admin.action(description="Exclude from the statistics", permissions=["change"])
     def exclude_votes(self, request: HttpRequest, queryset: QuerySet[Vote]) -> None:
-        voting.exclude(queryset, Exclusion.Reason.OPERATOR)
+        exclusions.exclude(queryset, "operator")
 
     @admin.action(description="Count again", permissions=["change"])
     def restore_votes(self, request: HttpRequest, queryset: QuerySet[Vote]) -> None:
-        voting.restore(queryset)
+        exclusions.pardon(Exclusion.objects.filter(vote__in=queryset.values("pk")))

@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -55,6 +55,15 @@ def is_structured(path: Path, encoding: str | None) -> bool:
     """Whether it is anything but plain lines of text."""
     with opened(path) as file:
         return peek(file).startswith((b"PAR1", *_ARCHIVES)) or bool(_JSON.match(_decoded(file, encoding)[1]))
+
+
+def whole_json(path: Path) -> Any:
+    """The file's one JSON value, or None if it is anything else."""
+    with opened(path) as file:
+        try:
+            return json.loads(file.read(MAX_ROW_CHARS))
+        except (ValueError, RecursionError):
+            return None
 
 
 def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
@@ -118,9 +127,13 @@ def _delimited(text: IO[str], header_score: HeaderScore, remarks: bool) -> Itera
     if not "".join(head).strip():
         return
 
-    def likeness(place: tuple[int, str]) -> tuple[int, int, int]:
+    # A prompt can hold a table of its own, so a line within a quoted cell is the last resort.
+    quotes = [0, *accumulate(line.count('"') for line in head)]
+
+    def likeness(place: tuple[int, str]) -> tuple[bool, int, int, int]:
         cells = next(csv.reader([head[place[0]]], delimiter=place[1], skipinitialspace=True), [])
-        return header_score(cells), -place[0], len(cells)
+        score = header_score(cells)
+        return score > 0 and quotes[place[0]] % 2 == 0, score, -place[0], len(cells)
 
     places = [
         (index, separator) for index, line in enumerate(head) if line.strip() for separator in SEPARATORS
@@ -211,7 +224,12 @@ def _json_values(text: IO[str], *, in_list: bool) -> Iterator[tuple[str, int, An
 def _whole_table(value: dict[str, Any]) -> list[dict[str, Any]] | None:
     """The rows of a table that is one JSON object, as pandas writes by default."""
     parts = list(value.values())
-    if not parts or "turns" in value or not all(isinstance(part, dict | list) for part in parts):
+    if (
+        not parts
+        or list(value) == ["prompt"]
+        or "turns" in value
+        or not all(isinstance(part, dict | list) for part in parts)
+    ):
         return None
     if isinstance(value.get("columns"), list) and all(
         isinstance(row, list) for row in value.get("data", [0])

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ MAX_ANSWERS = 100_000
 _SHEET = Sheet(
     {
         "prompt": "turns prompt prompts question questions instruction input query text",
+        "input": "input context",
         "id": "question_id prompt_id uid id",
         "category": "category topic",
         "reference": "reference reference_answer",
@@ -62,16 +64,37 @@ class Answered:
     question: Question  # Its turns are empty if the file gives only an id.
     model: str
     turns: tuple[str, ...]
+    whole: str = ""  # The cell as text, for a prompt of one turn, even if it looks like a list.
 
 
-def read_prompts(path: Path, encoding: str | None = None) -> tuple[list[Question], list[Answered]]:
-    """A table that also has a model and an answer in each row brings those along."""
-    if _is_table(path, encoding):
-        rows = replace(_SHEET, required=["prompt"]).read(path, encoding, _prompt_row)
+@dataclass(frozen=True)
+class PromptFile:
+    questions: list[Question]
+    answers: list[Answered]  # A table that has a model and an answer in each row brings those along.
+    unused_columns: list[str]
+
+
+def read_prompts(path: Path, encoding: str | None = None) -> PromptFile:
+    unused: dict[str, Any] = {}
+
+    def convert(row: dict[str, Any], others: dict[str, Any]) -> Question | Answered:
+        unused.update({name: cell for name, cell in others.items() if name and not cells.is_empty(cell)})
+        return _prompt_row(row)
+
+    rows: list[Question | Answered]
+    if strings := _list_of_strings(path):
+        rows = [_prompt_row({"prompt": [each]}) for each in strings]
+    elif _is_table(path, encoding):
+        rows = replace(_SHEET, required=["prompt"]).read(path, encoding, convert)
     else:
         rows = list(_one_to_a_line(path, encoding))
-    answers = [row for row in rows if isinstance(row, Answered)]
-    return [row.question if isinstance(row, Answered) else row for row in rows], answers
+    questions = [row.question if isinstance(row, Answered) else row for row in rows]
+    return PromptFile(questions, [row for row in rows if isinstance(row, Answered)], list(unused))
+
+
+def _list_of_strings(path: Path) -> list[str]:
+    whole = containers.whole_json(path)
+    return whole if isinstance(whole, list) and all(isinstance(each, str) for each in whole) else []
 
 
 def read_answers(path: Path, encoding: str | None = None) -> list[Answered]:
@@ -80,11 +103,18 @@ def read_answers(path: Path, encoding: str | None = None) -> list[Answered]:
 
 def _is_table(path: Path, encoding: str | None) -> bool:
     """Any text could be a list of prompts, so here the name counts too."""
-    if _TABLE_NAME.search(path.name) or containers.is_structured(path, encoding):
+    if _TABLE_NAME.search(path.name):
         return True
+    if containers.is_structured(path, encoding):
+        return path.suffix.lower() != ".txt" or _has_prompt_key(path, encoding)
     first = next((line for line in containers.read_lines(path, encoding) if line.strip()), "")
     found = _SHEET.find(re.split(f"[{containers.SEPARATORS}]", first))
     return "prompt" in found and len(found) > 1
+
+
+def _has_prompt_key(path: Path, encoding: str | None) -> bool:
+    start = "".join(islice(containers.read_lines(path, encoding), 5))
+    return "prompt" in _SHEET.find(re.findall(r'"(\w+)"\s*:', start))
 
 
 def _one_to_a_line(path: Path, encoding: str | None) -> Iterator[Question]:
@@ -96,7 +126,7 @@ def _one_to_a_line(path: Path, encoding: str | None) -> Iterator[Question]:
             yield Question((text_of(line),))
 
 
-def _prompt_row(row: dict[str, Any], _others: object) -> Question | Answered:
+def _prompt_row(row: dict[str, Any]) -> Question | Answered:
     if not (question := _question(row)).turns:
         raise BadRow("the prompt is missing.")
     return _answered(row) if "model" in row and "answer" in row else question
@@ -108,6 +138,8 @@ def _question(row: dict[str, Any]) -> Question:
             "it is a later turn on a row of its own. Put a conversation's turns in one row, as JSON lists."
         )
     turns = _texts(row.get("prompt"))
+    if row.get("input") != row.get("prompt") and (material := "\n".join(_texts(row.get("input")))):
+        turns = (f"{turns[0]}\n\n{material}", *turns[1:])  # As Alpaca's and Dolly's sets have it.
     if any(turns) and not all(turns):
         raise BadRow("one of its turns is empty.")
     return Question(
@@ -126,9 +158,7 @@ def _answered(row: dict[str, Any]) -> Answered:
         raise BadRow("it has neither a prompt nor a question_id to say what it answers.")
     if isinstance(answer, list) and answer and isinstance(answer[0], dict) and "turns" in answer[0]:
         answer = answer[0]["turns"]  # FastChat's choices, of which the first is the one that it judges
-    elif isinstance(answer, str) and not as_list(row.get("prompt")) and question.turns:
-        answer = [answer]  # The answer to a plain prompt is plain text, even if it looks like a list.
-    return Answered(question, model, _texts(answer))
+    return Answered(question, model, _texts(answer), _texts([answer])[0] if isinstance(answer, str) else "")
 
 
 def _texts(cell: object) -> tuple[str, ...]:

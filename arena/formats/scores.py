@@ -1,6 +1,5 @@
 """Models' results on static benchmarks: the files that lm-evaluation-harness writes, or a plain table."""
 
-import json
 import math
 import re
 from collections.abc import Iterator
@@ -18,8 +17,8 @@ from arena.formats.sheets import Sheet
 _TABLE = Sheet(
     {
         "model": "model model_name model_id name",
-        "benchmark": "benchmark task test eval",
-        "score": "score value result",
+        "benchmark": "benchmark task task_name dataset test eval",
+        "score": "score value result accuracy acc",
     },
     required=["model"],
 )
@@ -48,11 +47,7 @@ def read_scores(path: Path, encoding: str | None = None, *, subtasks: bool = Fal
 
 
 def _harness_file(path: Path) -> dict[str, Any] | None:
-    with containers.opened(path) as file:
-        try:
-            whole = json.loads(file.read(containers.MAX_ROW_CHARS))
-        except (ValueError, RecursionError):
-            return None
+    whole = containers.whole_json(path)
     return whole if isinstance(whole, dict) and isinstance(whole.get("results"), dict) else None
 
 
@@ -98,6 +93,7 @@ def _is_number(value: object) -> bool:
 def _of_table(path: Path, encoding: str | None) -> list[Result]:
     """Columns of text, such as a licence, are passed over. Text among numbers is an error."""
     found = list(chain.from_iterable(_TABLE.read(path, encoding, _cells)))
+    found = _with_decimal_marks(found)
     numeric = {benchmark for _, benchmark, value in found if isinstance(value, float)}
     for model, benchmark, value in found:
         if benchmark in numeric and not isinstance(value, float):
@@ -107,7 +103,11 @@ def _of_table(path: Path, encoding: str | None) -> list[Result]:
 
 def _cells(row: dict[str, Any], others: dict[str, Any]) -> list[tuple[str, str, Any]]:
     model = cells.name(row["model"], "model")
-    if "benchmark" in row and "score" in row:
+    if model.casefold() in ("total", "average", "mean"):
+        return []
+    if "benchmark" in row:
+        if "score" not in row:
+            raise BadRow("it names a benchmark, but has no column named score.")
         given = {cells.name(row["benchmark"], "benchmark"): row["score"]}
     else:
         named = {name: cell for name, cell in others.items() if simplified(name) not in _ROW_NUMBERS}
@@ -116,14 +116,23 @@ def _cells(row: dict[str, Any], others: dict[str, Any]) -> list[tuple[str, str, 
         }
     if not (model and all(given)):
         raise BadRow(f"the {'benchmark' if model else 'model'} is missing.")
-    return [(model, benchmark, _score(cell)) for benchmark, cell in given.items() if not cells.is_empty(cell)]
+    return [(model, benchmark, cell) for benchmark, cell in given.items() if not cells.is_empty(cell)]
+
+
+def _with_decimal_marks(found: list[tuple[str, str, Any]]) -> list[tuple[str, str, Any]]:
+    """Beside decimal commas, it is a point before three digits that is unclear."""
+    has_commas = any(re.match(r"-?\d+,(\d\d?|\d{4,})\b", str(cell).strip()) for *_, cell in found)
+    for model, benchmark, cell in found:
+        if isinstance(cell, str) and re.fullmatch(
+            rf"-?[1-9]\d{{0,2}}[{'.' if has_commas else ','}]\d{{3}}", cell.strip()
+        ):
+            raise Refused(
+                f"{benchmark} of {model} is {cell}, which could have thousands or decimals. Write it plainly."
+            )
+    return [(model, benchmark, _score(cell)) for model, benchmark, cell in found]
 
 
 def _score(cell: object) -> object:
-    text = str(cell).strip().removesuffix("%").strip().replace("−", "-")
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        raise BadRow(
-            f"the comma in {text} could mark thousands or decimals. Write it with a point, or with neither."
-        )
+    text = re.split("±|\\+/-", str(cell))[0].strip().removesuffix("%").strip().replace("−", "-")
     number = cells.as_number(text)
     return number if _is_number(number) else cell

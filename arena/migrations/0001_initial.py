@@ -165,6 +165,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Terms",
+            fields=[
+                ("version", models.CharField(max_length=12, primary_key=True, serialize=False)),
+                ("text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="ChatModel",
             fields=[
                 (
@@ -217,6 +224,15 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Such as gpt. Defaults to the server id's first word.",
                         max_length=50,
+                    ),
+                ),
+                (
+                    "daily_budget",
+                    models.FloatField(
+                        blank=True,
+                        help_text="In dollars.",
+                        null=True,
+                        validators=[arena.models.catalog.validate_amount],
                     ),
                 ),
                 ("active", models.BooleanField(default=True)),
@@ -295,6 +311,12 @@ class Migration(migrations.Migration):
                 ),
                 ("votes", models.PositiveBigIntegerField(default=0, help_text="How many it added.")),
                 (
+                    "screened",
+                    models.BooleanField(
+                        default=False, help_text="The rules of exclusion apply to its votes."
+                    ),
+                ),
+                (
                     "dataset",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -313,6 +335,16 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("blind", "Blind"), ("named", "Named"), ("direct", "Direct")],
+                        default="blind",
+                        max_length=6,
+                    ),
+                ),
+                ("erased", models.BooleanField(default=False, help_text="Its text is gone.")),
+                ("share_key", models.CharField(max_length=32, null=True)),
                 ("question_id", models.CharField(max_length=200, null=True)),
                 (
                     "identity",
@@ -362,6 +394,143 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Policy",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "access",
+                    models.CharField(
+                        choices=[
+                            ("open", "Anyone"),
+                            ("invite", "People who have the invite link"),
+                            ("sign-in", "People who sign in"),
+                        ],
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "invite_key",
+                    models.CharField(default=arena.models.datasets.new_key, editable=False, max_length=32),
+                ),
+                (
+                    "open_signup",
+                    models.BooleanField(
+                        default=False, help_text="Anyone may create an account, without the invite link."
+                    ),
+                ),
+                (
+                    "side_by_side",
+                    models.BooleanField(
+                        default=True, help_text="Offer battles between models that the voter names."
+                    ),
+                ),
+                ("direct_chat", models.BooleanField(default=True, help_text="Offer a chat with one model.")),
+                (
+                    "voter_prompts_per_hour",
+                    models.PositiveIntegerField(
+                        default=120, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                (
+                    "address_prompts_per_hour",
+                    models.PositiveIntegerField(
+                        default=1200, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                (
+                    "max_generations",
+                    models.PositiveIntegerField(
+                        default=120,
+                        help_text="The most prompts being answered at once. Others queue.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                    ),
+                ),
+                (
+                    "max_queue",
+                    models.PositiveIntegerField(
+                        default=240, help_text="With this many waiting, prompts are refused."
+                    ),
+                ),
+                (
+                    "daily_budget",
+                    models.FloatField(
+                        blank=True,
+                        help_text="In dollars, for all calls that have prices.",
+                        null=True,
+                        validators=[arena.models.catalog.validate_amount],
+                    ),
+                ),
+                (
+                    "proof_of_work",
+                    models.BooleanField(
+                        default=False, help_text="A browser solves a puzzle for each battle. Needs TLS."
+                    ),
+                ),
+                (
+                    "moderation_model",
+                    models.CharField(blank=True, help_text="Empty for the server's default.", max_length=200),
+                ),
+                (
+                    "moderation_down",
+                    models.CharField(
+                        choices=[("refuse", "Refuse prompts"), ("allow", "Let prompts through unchecked")],
+                        default="refuse",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "daily_votes",
+                    models.PositiveIntegerField(
+                        default=500,
+                        help_text="A voter's further votes on one day do not count.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                    ),
+                ),
+                (
+                    "reading_speed",
+                    models.PositiveIntegerField(
+                        default=400,
+                        help_text="Characters a second. A faster vote does not count; 0 turns this off.",
+                    ),
+                ),
+                (
+                    "terms",
+                    models.TextField(
+                        default="Your conversations and votes are stored on this site and sent to the models’ providers. The operator can read them, and may publish them under a pseudonym. Leave out anything private.",
+                        help_text="Shown before the first prompt. In Markdown.",
+                    ),
+                ),
+                (
+                    "retention_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="After this, a live battle's text is erased. Its vote stays.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                    ),
+                ),
+                (
+                    "moderation_endpoint",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="arena.endpoint",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "site policy",
+                "verbose_name_plural": "site policy",
+            },
+        ),
+        migrations.CreateModel(
             name="Reply",
             fields=[
                 (
@@ -376,6 +545,10 @@ class Migration(migrations.Migration):
                 ("cost", models.FloatField(null=True)),
                 ("seconds", models.FloatField(null=True)),
                 ("created", models.DateTimeField(null=True)),
+                (
+                    "reserved",
+                    models.FloatField(help_text="Dollars set aside for it while it is written.", null=True),
+                ),
                 ("first_token_seconds", models.FloatField(null=True)),
                 ("length", models.PositiveIntegerField(default=0)),
                 ("headers", models.PositiveIntegerField(default=0)),
@@ -404,133 +577,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Total",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=100)),
+                ("start", models.DateTimeField()),
+                ("expires", models.DateTimeField()),
+                ("amount", models.FloatField(default=0)),
+            ],
             options={
-                "abstract": False,
+                "constraints": [models.UniqueConstraint(fields=("key", "start"), name="one_total")],
             },
-        ),
-        migrations.CreateModel(
-            name="Voter",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=200)),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.dataset"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Vote",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("turn", models.PositiveSmallIntegerField(default=1)),
-                (
-                    "winner",
-                    models.CharField(
-                        choices=[
-                            ("model_a", "A is better"),
-                            ("model_b", "B is better"),
-                            ("tie", "Tie"),
-                            ("both_bad", "Both are bad"),
-                        ],
-                        help_text="In terms of the battle's sides.",
-                        max_length=12,
-                    ),
-                ),
-                (
-                    "swapped",
-                    models.BooleanField(default=False, help_text="The voter saw the battle's model B as A."),
-                ),
-                ("tstamp", models.FloatField(help_text="Unix time.", null=True)),
-                ("comment", models.TextField(default="")),
-                (
-                    "battle",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="votes", to="arena.battle"
-                    ),
-                ),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="votes", to="arena.dataset"
-                    ),
-                ),
-                (
-                    "imported_by",
-                    models.ForeignKey(
-                        editable=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="arena.import",
-                    ),
-                ),
-                (
-                    "voter",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="votes",
-                        to="arena.voter",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Review",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(default=arena.models.datasets.new_key, max_length=32, unique=True)),
-                ("turn", models.PositiveSmallIntegerField()),
-                ("swapped", models.BooleanField()),
-                ("served", models.DateTimeField(default=django.utils.timezone.now)),
-                ("ended", models.DateTimeField(null=True)),
-                ("skipped", models.BooleanField(default=False)),
-                (
-                    "battle",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="reviews",
-                        to="arena.battle",
-                    ),
-                ),
-                (
-                    "voter",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="reviews", to="arena.voter"
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="battle",
-            name="owner",
-            field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="battles",
-                to="arena.voter",
-            ),
         ),
         migrations.CreateModel(
             name="Turn",
@@ -600,19 +664,92 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="turn_due"
-                    )
-                ],
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("discarded", False)),
-                        fields=("battle", "number"),
-                        name="one_current_turn",
-                    )
-                ],
             },
+        ),
+        migrations.CreateModel(
+            name="Flag",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("note", models.TextField(default="")),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("dismissed", models.BooleanField(default=False)),
+                (
+                    "battle",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="flags", to="arena.battle"
+                    ),
+                ),
+                (
+                    "reply",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="arena.reply"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="arena.turn"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Vote",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("turn", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "winner",
+                    models.CharField(
+                        choices=[
+                            ("model_a", "A is better"),
+                            ("model_b", "B is better"),
+                            ("tie", "Tie"),
+                            ("both_bad", "Both are bad"),
+                        ],
+                        help_text="In terms of the battle's sides.",
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "swapped",
+                    models.BooleanField(default=False, help_text="The voter saw the battle's model B as A."),
+                ),
+                ("tstamp", models.FloatField(help_text="Unix time.", null=True)),
+                ("comment", models.TextField(default="")),
+                (
+                    "battle",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="votes", to="arena.battle"
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="votes", to="arena.dataset"
+                    ),
+                ),
+                (
+                    "imported_by",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="arena.import",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Exclusion",
@@ -627,8 +764,15 @@ class Migration(migrations.Migration):
                     "reason",
                     models.CharField(
                         choices=[
+                            ("identified", "A model said who it is, or who made it"),
+                            ("failed", "A reply failed"),
                             ("stopped", "The replies were stopped before they ended"),
-                            ("named", "The voter could see the models' names"),
+                            ("hasty", "The vote came faster than anyone could read"),
+                            ("repeated", "The prompt was repeated far beyond the rest"),
+                            ("capped", "The voter was over the daily cap"),
+                            ("banned", "The voter is banned"),
+                            ("implausible", "The voter’s votes are statistically implausible"),
+                            ("named", "The voter could see the models’ names"),
                             ("revised", "The voter later changed this vote"),
                             ("operator", "Excluded by the operator"),
                         ],
@@ -638,6 +782,10 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("lifted", models.DateTimeField(null=True)),
                 (
+                    "pardoned",
+                    models.BooleanField(default=False, help_text="It was the operator who lifted it."),
+                ),
+                (
                     "vote",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -646,15 +794,144 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("lifted", None)),
-                        fields=("vote", "reason"),
-                        name="one_exclusion_per_reason",
-                    )
-                ],
-            },
+        ),
+        migrations.CreateModel(
+            name="Voter",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "standing",
+                    models.CharField(
+                        choices=[("usual", "Usual"), ("trusted", "Trusted"), ("banned", "Banned")],
+                        default="usual",
+                        max_length=7,
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.dataset"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="vote",
+            name="voter",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="votes",
+                to="arena.voter",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(default=arena.models.datasets.new_key, max_length=32, unique=True)),
+                ("turn", models.PositiveSmallIntegerField()),
+                ("swapped", models.BooleanField()),
+                ("served", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended", models.DateTimeField(null=True)),
+                ("skipped", models.BooleanField(default=False)),
+                (
+                    "battle",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviews",
+                        to="arena.battle",
+                    ),
+                ),
+                (
+                    "voter",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reviews", to="arena.voter"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="battle",
+            name="owner",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="battles",
+                to="arena.voter",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Acceptance",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("terms", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="arena.terms")),
+                (
+                    "voter",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="acceptances",
+                        to="arena.voter",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name="reply",
+            index=models.Index(
+                condition=models.Q(("created__isnull", False)), fields=["created"], name="reply_created"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="turn_due"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(
+                condition=models.Q(("created__isnull", False)), fields=["created"], name="turn_created"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="turn",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("discarded", False)), fields=("battle", "number"), name="one_current_turn"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="exclusion",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("lifted", None)),
+                fields=("vote", "reason"),
+                name="one_exclusion_per_reason",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="voter",
+            index=models.Index(fields=["name"], name="voter_name"),
         ),
         migrations.AddConstraint(
             model_name="voter",
@@ -663,7 +940,15 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="vote",
             index=models.Index(
-                condition=models.Q(("voter__isnull", False)), fields=["voter"], name="vote_voter"
+                condition=models.Q(("voter__isnull", False)), fields=["voter", "tstamp"], name="vote_voter"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="vote",
+            index=models.Index(
+                condition=models.Q(("imported_by", None)),
+                fields=["dataset", "imported_by", "tstamp"],
+                name="vote_cast_here",
             ),
         ),
         migrations.AddConstraint(
@@ -699,5 +984,15 @@ class Migration(migrations.Migration):
                 fields=("dataset", "identity"),
                 name="one_battle_per_identity",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="battle",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("share_key__isnull", False)), fields=("share_key",), name="one_share_key"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="acceptance",
+            constraint=models.UniqueConstraint(fields=("voter", "terms"), name="one_acceptance"),
         ),
     ]

@@ -12,7 +12,15 @@ from arena.models.datasets import Dataset, Importable, Voter
 class Battle(Importable):
     """Two models on one conversation. The text is in its turns, so that fits read only narrow rows."""
 
+    class Mode(models.TextChoices):
+        BLIND = "blind"
+        NAMED = "named"
+        DIRECT = "direct"  # One model, which stands on both sides, as does each of its replies.
+
     dataset = models.ForeignKey(Dataset, models.CASCADE)
+    mode = models.CharField(max_length=6, choices=Mode, default=Mode.BLIND)
+    erased = models.BooleanField(default=False, help_text="Its text is gone.")
+    share_key = models.CharField(max_length=32, null=True)
     question_id = models.CharField(max_length=NAME_LENGTH, null=True)
     # No indexes: nothing frequent looks battles up by model, and they would halve the speed of an import.
     model_a = models.ForeignKey(ChatModel, models.PROTECT, db_index=False, related_name="+")
@@ -34,6 +42,9 @@ class Battle(Importable):
                 condition=Q(identity__isnull=False),
                 name="one_battle_per_identity",
             ),
+            models.UniqueConstraint(
+                fields=["share_key"], condition=Q(share_key__isnull=False), name="one_share_key"
+            ),
         ]
         indexes = [models.Index(fields=["owner"], condition=Q(owner__isnull=False), name="battle_owner")]
 
@@ -51,6 +62,7 @@ class Reply(Importable, Usage):
 
     model = models.ForeignKey(ChatModel, models.PROTECT, related_name="replies")
     created = models.DateTimeField(null=True)
+    reserved = models.FloatField(null=True, help_text="Dollars set aside for it while it is written.")
     first_token_seconds = models.FloatField(null=True)
     length = models.PositiveIntegerField(default=0)
     headers = models.PositiveIntegerField(default=0)
@@ -61,6 +73,9 @@ class Reply(Importable, Usage):
     error = models.TextField(default="")
     reasoning = models.TextField(default="")
     text = models.TextField(default="")
+
+    class Meta:
+        indexes = [models.Index(fields=["created"], condition=Q(created__isnull=False), name="reply_created")]
 
 
 class Turn(Importable, Job):
@@ -87,11 +102,19 @@ class Turn(Importable, Job):
     prompt = models.TextField()
 
     class Meta(Job.Meta):
+        indexes = [
+            *Job.Meta.indexes,
+            models.Index(fields=["created"], condition=Q(created__isnull=False), name="turn_created"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["battle", "number"], condition=Q(discarded=False), name="one_current_turn"
             )
         ]
+
+    @classmethod
+    def unfinished(cls) -> models.QuerySet["Turn"]:
+        return cls.everything.filter(due_at__isnull=False)
 
     @property
     def replies(self) -> tuple[Reply, Reply]:

@@ -138,6 +138,9 @@ class Hosted(Configured):
     family = models.CharField(
         max_length=50, blank=True, help_text="Such as gpt. Defaults to the server id's first word."
     )
+    daily_budget = models.FloatField(
+        null=True, blank=True, validators=[validate_amount], help_text="In dollars."
+    )
     active = models.BooleanField(default=True)
 
     class Meta(Configured.Meta):
@@ -147,6 +150,16 @@ class Hosted(Configured):
         self.parameters = self.parameters or {}
         if self.endpoint_id:
             self.model = self.model or self.name
+            if self.daily_budget is not None and self.cost(1, 1) is None:
+                raise ValidationError({"daily_budget": "A budget needs input_price and output_price."})
+            if self.daily_budget is not None and not (isinstance(self.parameters, dict) and self.max_tokens):
+                raise ValidationError(
+                    {"daily_budget": "A budget needs max_tokens or max_completion_tokens in parameters."}
+                )
+
+    @property
+    def max_tokens(self) -> int | None:
+        return self.parameters.get("max_completion_tokens") or self.parameters.get("max_tokens")
 
     @property
     def family_name(self) -> str:

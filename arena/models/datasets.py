@@ -102,6 +102,7 @@ class Import(models.Model):
         max_length=64, help_text="Of its records, to recognise it at the start of another."
     )
     votes = models.PositiveBigIntegerField(default=0, help_text="How many it added.")
+    screened = models.BooleanField(default=False, help_text="The rules of exclusion apply to its votes.")
 
 
 class Visible(models.Manager[Any]):
@@ -122,11 +123,18 @@ class Importable(models.Model):
 class Voter(models.Model):
     """Known only by a pseudonym. The site's own voters belong to the live dataset."""
 
+    class Standing(models.TextChoices):
+        USUAL = "usual"
+        TRUSTED = "trusted"
+        BANNED = "banned"
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, db_index=False)
     name = models.CharField(max_length=NAME_LENGTH)
+    standing = models.CharField(max_length=7, choices=Standing, default=Standing.USUAL)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_voter_per_name")]
+        indexes = [models.Index(fields=["name"], name="voter_name")]
 
     def __str__(self) -> str:
         return self.name

@@ -1,11 +1,14 @@
 """Votes, and the ledger of those that do not count."""
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from arena.models.battles import Battle
+from arena.models.battles import Battle, Reply, Turn
 from arena.models.datasets import Dataset, Importable, Voter, new_key
+from arena.reasons import REASONS
 
 
 class Winner(models.TextChoices):
@@ -32,7 +35,14 @@ class Vote(Importable):
                 fields=["battle", "voter"], condition=Q(imported_by=None), name="one_vote_per_voter"
             )
         ]
-        indexes = [models.Index(fields=["voter"], condition=Q(voter__isnull=False), name="vote_voter")]
+        indexes = [
+            models.Index(fields=["voter", "tstamp"], condition=Q(voter__isnull=False), name="vote_voter"),
+            models.Index(
+                fields=["dataset", "imported_by", "tstamp"],
+                condition=Q(imported_by=None),
+                name="vote_cast_here",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"Vote {self.pk}"
@@ -51,16 +61,11 @@ class ExclusionQuerySet(models.QuerySet["Exclusion"]):
 class Exclusion(models.Model):
     """Why a vote is left out of the statistics. Lifting it keeps the record."""
 
-    class Reason(models.TextChoices):
-        STOPPED = "stopped", "The replies were stopped before they ended"
-        NAMED = "named", "The voter could see the models' names"
-        REVISED = "revised", "The voter later changed this vote"
-        OPERATOR = "operator", "Excluded by the operator"
-
     vote = models.ForeignKey(Vote, models.CASCADE, related_name="exclusions")
-    reason = models.CharField(max_length=30, choices=Reason)
+    reason = models.CharField(max_length=30, choices=REASONS)
     created = models.DateTimeField(auto_now_add=True)
     lifted = models.DateTimeField(null=True)
+    pardoned = models.BooleanField(default=False, help_text="It was the operator who lifted it.")
 
     objects = ExclusionQuerySet.as_manager()
 
@@ -86,3 +91,18 @@ class Review(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["battle", "voter"], name="one_review_per_voter")]
+
+
+class Flag(models.Model):
+    """A voter's report on a reply. Until it is dismissed, the battle is shown to nobody but its voter and staff."""
+
+    battle = models.ForeignKey(Battle, models.CASCADE, related_name="flags")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+    reply = models.OneToOneField(Reply, models.CASCADE, related_name="+")
+    note = models.TextField(default="")
+    created = models.DateTimeField(auto_now_add=True)
+    dismissed = models.BooleanField(default=False)
+
+    @classmethod
+    def battles(cls) -> "models.QuerySet[Any, Any]":
+        return cls.objects.filter(dismissed=False).values("battle")

@@ -24,6 +24,12 @@ def list_models(server: Server) -> list[str]:
     return asyncio.run_coroutine_threadsafe(client.list_models(server), _loop()).result()
 
 
+def moderate(server: Server, model: str, texts: list[str]) -> bool:
+    from arena.providers import client
+
+    return asyncio.run_coroutine_threadsafe(client.moderate(server, model, texts), _loop()).result()
+
+
 def _loop() -> asyncio.AbstractEventLoop:
     with _starting:
         return _running_loop()

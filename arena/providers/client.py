@@ -13,6 +13,8 @@ from arena.providers.errors import Fault, ProviderError, classify, retry_after
 from arena.providers.request import Request, Server
 from arena.text import storable
 
+MODERATION_SECONDS = 5
+
 _BROKEN_OFF = {"", "error", "abort", "cancelled", "insufficient_system_resource"}
 _SENT_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
 
@@ -57,6 +59,21 @@ async def list_models(server: Server) -> list[str]:
         return sorted(storable(entry["id"]) for entry in listing["data"] or [])
     except (KeyError, TypeError):
         raise ProviderError(Fault.UNAVAILABLE, "Its answer is no list of models; check base_url.") from None
+
+
+async def moderate(server: Server, model: str, texts: list[str]) -> bool:
+    """Whether any of the texts is flagged."""
+    body = {"input": texts[0] if len(texts) == 1 else texts, **({"model": model} if model else {})}
+    try:
+        with _explained(server):
+            async with asyncio.timeout(min(MODERATION_SECONDS, server.total_timeout)):
+                answer: Any = await _client(server).post("/moderations", body=body, cast_to=object)
+        flags = [result["flagged"] for result in answer["results"]]
+    except (TimeoutError, KeyError, TypeError):
+        flags = []
+    if not flags or not all(isinstance(flag, bool) for flag in flags):
+        raise ProviderError(Fault.UNAVAILABLE, "It gave no moderation result in time.")
+    return any(flags)
 
 
 async def _open_stream(request: Request) -> openai.AsyncStream[object]:

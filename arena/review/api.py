@@ -1,5 +1,6 @@
 """REST routes for review. No model is ever named: battles share replies, so one name would give away others."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -11,6 +12,7 @@ from rest_framework.response import Response
 from arena import voters
 from arena.api import BATTLE_ID
 from arena.http import DatasetQuery, ErrorSerializer
+from arena.limits import rates
 from arena.markdown import render
 from arena.models import Dataset, Review, Winner
 from arena.review import access, ballots, drawing
@@ -51,6 +53,9 @@ class ProgressSerializer(serializers.Serializer[Any]):
 class NextReviewSerializer(serializers.Serializer[Any]):
     review = ReviewSerializer(allow_null=True, help_text="Null when no battle is left for you.")
     progress = ProgressSerializer()
+    excluded = serializers.ListField(
+        child=serializers.CharField(), help_text="Why the vote just cast does not count."
+    )
 
 
 class ReviewVoteSerializer(serializers.Serializer[Any]):
@@ -58,7 +63,7 @@ class ReviewVoteSerializer(serializers.Serializer[Any]):
     comment = serializers.CharField(default="", allow_blank=True, max_length=ballots.MAX_COMMENT_CHARS)
 
 
-_RESPONSES = {200: NextReviewSerializer, **dict.fromkeys((400, 403, 404, 409), ErrorSerializer)}
+_RESPONSES = {200: NextReviewSerializer, **dict.fromkeys((400, 403, 404, 409, 429), ErrorSerializer)}
 
 
 @extend_schema(tags=["review"], parameters=[DatasetQuery], request=None, responses=_RESPONSES)
@@ -66,7 +71,7 @@ _RESPONSES = {200: NextReviewSerializer, **dict.fromkeys((400, 403, 404, 409), E
 def next_battle(request: Request) -> Response:
     """Draw a battle to review. You get the same one until you vote on it or skip it."""
     dataset = DatasetQuery.read(request.query_params)["dataset"]
-    access.check(request, dataset)
+    _admit(request, dataset)
     return _next(request, dataset)
 
 
@@ -76,8 +81,8 @@ def vote(request: Request, id: str) -> Response:
     """Vote on the sides as you were shown them, and get the next battle."""
     review, body = _find(request, id), ReviewVoteSerializer(data=request.data)
     body.is_valid(raise_exception=True)
-    ballots.vote(review, body.validated_data["winner"], body.validated_data["comment"])
-    return _next(request, review.battle.dataset)
+    excluded = ballots.vote(review, body.validated_data["winner"], body.validated_data["comment"])
+    return _next(request, review.battle.dataset, excluded)
 
 
 @extend_schema(tags=["review"], parameters=[BATTLE_ID], request=None, responses=_RESPONSES)
@@ -89,15 +94,25 @@ def skip(request: Request, id: str) -> Response:
     return _next(request, review.battle.dataset)
 
 
+def _admit(request: Request, dataset: Dataset) -> None:
+    access.check(request, dataset)
+    voters.check_not_banned(voters.of(request))
+    rates.charge_light(voters.visitor(request), "reviews")
+
+
 def _find(request: Request, key: str) -> Review:
     review = ballots.find(voters.of(request), key)
-    access.check(request, review.battle.dataset)
+    _admit(request, review.battle.dataset)
     return review
 
 
-def _next(request: Request, dataset: Dataset) -> Response:
+def _next(request: Request, dataset: Dataset, excluded: Sequence[str] = ()) -> Response:
     voter = voters.of(request)
     review = drawing.next_for(voter, dataset)
     return Response(
-        {"review": review and ReviewSerializer(review).data, "progress": ballots.progress(voter, dataset)}
+        {
+            "review": review and ReviewSerializer(review).data,
+            "progress": ballots.progress(voter, dataset),
+            "excluded": excluded,
+        }
     )

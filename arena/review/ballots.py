@@ -5,7 +5,7 @@ import time
 from django.db import transaction
 from django.utils import timezone
 
-from arena import voting
+from arena import exclusions, voting
 from arena.errors import Conflict, NotFound
 from arena.formats.records import mirrored
 from arena.models import Dataset, Review
@@ -23,8 +23,11 @@ def find(voter: str, key: str) -> Review:
 
 
 @transaction.atomic
-def vote(review: Review, shown_winner: str, comment: str) -> None:
-    """`shown_winner` is in terms of the sides that the voter saw. Sending a vote twice makes one."""
+def vote(review: Review, shown_winner: str, comment: str) -> list[str]:
+    """`shown_winner` is in terms of the sides that the voter saw. Sending a vote twice makes one.
+
+    Returns the reasons why it does not count.
+    """
     winner = mirrored(shown_winner) if review.swapped else shown_winner
     if _end(review, skipped=False):
         cast = review.battle.votes.create(
@@ -36,9 +39,13 @@ def vote(review: Review, shown_winner: str, comment: str) -> None:
             tstamp=time.time(),
             comment=storable(comment),
         )
+        seen = review.battle.turns.filter(discarded=False, number__lte=review.turn).order_by("number")
+        exclusions.screen(cast, list(seen.select_related("reply_a__model", "reply_b__model")), review.served)
         voting.announce(cast)
-    elif not review.battle.votes.filter(voter=review.voter_id, winner=winner).exists():
+        return exclusions.told_to_voter(cast)
+    if not review.battle.votes.filter(voter=review.voter_id, winner=winner).exists():
         raise Conflict("You have dealt with this battle already, perhaps in another tab.")
+    return []
 
 
 def skip(review: Review) -> None:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, Max, Min, OuterRef, QuerySet, Subquery
 
 from arena.jobs import after
-from arena.models import LIVE, Battle, Dataset, Exclusion, Review, Turn, Vote, Voter
+from arena.models import LIVE, Battle, Dataset, Exclusion, Flag, Review, Turn, Vote, Voter
 
 # For this long, a battle that is before one reviewer counts as having their vote.
 HELD_SECONDS = 600
@@ -21,7 +21,9 @@ _random = random.SystemRandom()
 
 def reviewable(dataset: Dataset) -> QuerySet[Battle]:
     turns = Turn.objects.filter(battle=OuterRef("pk"), discarded=False)
-    battles = Battle.objects.filter(Exists(turns), dataset=dataset)
+    battles = Battle.objects.filter(Exists(turns), dataset=dataset, erased=False).exclude(
+        pk__in=Flag.battles()
+    )
     if dataset.name != LIVE:
         return battles
     # Until its vote a live battle can still change, and whatever spoilt that vote would spoil the next.
@@ -33,6 +35,7 @@ def next_for(name: str, dataset: Dataset) -> Review | None:
     """The same one until it is voted on or skipped, so reloading neither draws again nor changes the sides."""
     voter, _ = Voter.objects.get_or_create(dataset=dataset, name=name)
     waiting = voter.reviews.filter(ended=None)
+    waiting.filter(battle__erased=True).delete()
     if review := waiting.first():
         return review
     battle = _draw(voter, dataset)

@@ -10,9 +10,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from arena import voters
+from arena.access import invite_link
 from arena.errors import Refused
 from arena.http import DatasetQuery
-from arena.models import Dataset, Winner
+from arena.models import Dataset, Policy, Winner
 from arena.models.datasets import new_key
 from arena.review import access, ballots
 
@@ -64,7 +65,11 @@ def open_to(request: HttpRequest) -> HttpResponse:
 
 
 def link_to(dataset: Dataset) -> str:
-    return reverse("review", query={"dataset": dataset.name, "key": dataset.review_key})
+    link, policy = (
+        reverse("review", query={"dataset": dataset.name, "key": dataset.review_key}),
+        Policy.current(),
+    )
+    return invite_link(policy, then=link) if policy.access == Policy.Access.INVITE else link
 
 
 def in_navigation(request: HttpRequest) -> dict[str, Any]:

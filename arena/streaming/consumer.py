@@ -4,17 +4,18 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from arena import battles, voters
+from arena import access, battles, prompting, voters
 from arena.errors import NotFound, Refused
 from arena.markdown import BlockStream
-from arena.models import Turn
-from arena.serializers import BattleSerializer
+from arena.models import Policy, Turn
+from arena.serializers import BattleSerializer, StartOptionsSerializer
 from arena.streaming import hub
 from arena.streaming.store import off_loop
 
@@ -28,34 +29,53 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
         host = headers.get("host", "")
         known_host = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
-        voter = voters.from_cookies(self.scope["cookies"])
-        if not (voter and known_host and voters.same_origin(headers.get("origin"), host)):
+        is_ours = known_host and voters.same_origin(headers.get("origin"), host)
+        visitor = await off_loop(self._visitor) if is_ours else None
+        if visitor is None:
             await self.close()
             return
-        self.voter, self.battle_id = voter, self.scope["url_route"]["kwargs"]["battle_id"]
+        self.voter, self.battle_id = visitor.voter, self.scope["url_route"]["kwargs"]["battle_id"]
         await self.accept()
         self._follow()
+
+    def _visitor(self) -> voters.Visitor | None:
+        user, session = access.sign_in_of(self.scope["cookies"])
+        voter = voters.identify(user, self.scope["cookies"])
+        if voter is None or access.obstacle(user, session, Policy.current()):
+            return None
+        return voters.Visitor(voter, (self.scope.get("client") or [""])[0], user.is_authenticated)
 
     async def disconnect(self, code: int) -> None:
         if self.following:
             self.following.cancel()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        # Asked each time, so that signing out or a new invite link ends an open socket too.
+        visitor = await off_loop(self._visitor)
+        if visitor is None or visitor.voter != self.voter:
+            await self.send_json({"type": "error", "message": "You no longer have access. Reload the page."})
+            await self.close()
+            return
         try:
-            await self._obey(_parse(text_data))
+            await self._obey(visitor, _parse(text_data))
         except Refused as refusal:
             await self.send_json({"type": "error", "message": str(refusal)})
         self._follow()
 
-    async def _obey(self, message: dict[str, Any]) -> None:
+    async def _obey(self, visitor: voters.Visitor, message: dict[str, Any]) -> None:
         version = message.get("version")
         match message:
             case {"type": "start", "prompt": str(prompt)}:
-                await self._launch(battles.start, prompt)
+                options = StartOptionsSerializer(data=message)
+                if not options.is_valid():
+                    raise Refused(
+                        "Give models as a list of one or two names, and proof_of_work and terms as text."
+                    )
+                await self._launch(partial(prompting.start, **options.validated_data), visitor, prompt)
             case {"type": "follow_up", "prompt": str(prompt)}:
-                await self._launch(battles.follow_up, prompt, version)
+                await self._launch(prompting.follow_up, visitor, prompt, version)
             case {"type": "regenerate"}:
-                await self._launch(battles.regenerate, version)
+                await self._launch(prompting.regenerate, visitor, version)
             case {"type": "stop"}:
                 await hub.stop(self.voter, self.battle_id)
             case {"type": "sync"}:
@@ -63,8 +83,8 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
             case _:
                 raise Refused("Send start or follow_up with a prompt, or regenerate, stop or sync.")
 
-    async def _launch(self, begin: Callable[..., Turn], *arguments: object) -> None:
-        await hub.launch(await off_loop(begin, self.voter, self.battle_id, *arguments))
+    async def _launch(self, begin: Callable[..., Turn], visitor: voters.Visitor, *arguments: object) -> None:
+        await hub.launch(await off_loop(begin, visitor, self.battle_id, *arguments))
 
     def _follow(self) -> None:
         # A task of its own, because handlers run one at a time and Stop must get through.
@@ -88,8 +108,11 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
 
     async def _relay(self, turn_id: int) -> None:
         panes = BlockStream(), BlockStream()
-        async for texts in hub.watch(turn_id):
-            a, b = (pane.advance(text) for pane, text in zip(panes, texts, strict=True))
+        told = 0
+        async for place, texts in hub.watch(turn_id):
+            if place != told:
+                await self.send_json({"type": "queue", "place": (told := place)})
+            a, b = (pane.advance(texts[side]) if side < len(texts) else {} for side, pane in enumerate(panes))
             if a or b:
                 await self.send_json({"type": "text", "a": a, "b": b})
 

@@ -4,11 +4,13 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.db import DatabaseError
 
 from arena import battles
+from arena.limits import queue
 from arena.models import Turn
 from arena.streaming import store
 from arena.streaming.live_turn import LiveTurn
@@ -17,16 +19,18 @@ from arena.streaming.store import off_loop
 log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 1
+QUEUE_SECONDS = 0.25
 
 _turns: dict[int, LiveTurn] = {}
 _tasks: dict[object, asyncio.Task[None]] = {}
 
 
 async def launch(turn: Turn) -> None:
-    live = _turns[turn.pk] = LiveTurn(turn)
+    live = _turns[turn.pk] = LiveTurn(turn, (await off_loop(queue.places)).get(turn.pk, 0))
     _spawn(turn.pk, live.run()).add_done_callback(lambda _: _turns.pop(turn.pk))
-    if "checkpoints" not in _tasks or _tasks["checkpoints"].done():
-        _spawn("checkpoints", _checkpoint_while_busy())
+    for chore in (_checkpoint_while_busy, _admit_while_queued):
+        if chore not in _tasks or _tasks[chore].done():
+            _spawn(chore, chore())
 
 
 async def stop(voter: str, battle_id: str) -> None:
@@ -36,16 +40,15 @@ async def stop(voter: str, battle_id: str) -> None:
         _turns[turn_id].stop()
 
 
-async def watch(turn_id: int) -> AsyncIterator[Sequence[str]]:
-    """Yield what both sides may show, until the turn ends. A slow reader just gets bigger steps."""
+async def watch(turn_id: int) -> AsyncIterator[tuple[int, Sequence[str]]]:
+    """Yield its place in the queue and what the sides may show, until it ends. A slow reader gets bigger steps."""
     live = _turns.get(turn_id)
     while live and not live.ended:
         change = live.next_change()
-        if live.sides:
-            yield [side.shown for side in live.sides]
+        yield live.place, [side.shown for side in live.sides]
         await change.wait()
     while texts := await off_loop(store.read_checkpoint, turn_id):
-        yield texts
+        yield (0 if any(texts) else (await off_loop(queue.places)).get(turn_id, 0)), texts
         await asyncio.sleep(CHECKPOINT_SECONDS / 2)
 
 
@@ -66,7 +69,7 @@ def _spawn(key: object, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
 async def _checkpoint_while_busy() -> None:
     while _turns:
         await asyncio.sleep(CHECKPOINT_SECONDS)
-        texts = {pk: {side.reply_id: side.shown for side in live.sides} for pk, live in _turns.items()}
+        texts = {pk: {side.reply.pk: side.shown for side in live.sides} for pk, live in _turns.items()}
         try:
             to_stop = await off_loop(store.checkpoint, texts)
         except DatabaseError as error:
@@ -74,3 +77,12 @@ async def _checkpoint_while_busy() -> None:
             continue
         for turn_id in _turns.keys() & to_stop:
             _turns[turn_id].stop()
+
+
+async def _admit_while_queued() -> None:
+    while waiting := [live for live in _turns.values() if live.place]:
+        await asyncio.sleep(QUEUE_SECONDS)
+        with suppress(DatabaseError):
+            places = await off_loop(queue.places)
+            for live in waiting:
+                live.move_up(places.get(live.turn.pk, 0))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 
-from arena.models import Turn
+from arena.models import Battle, Turn
 from arena.providers import Completion, ProviderError, client
 from arena.streaming import store
 from arena.streaming.lockstep import Lockstep
@@ -19,10 +19,11 @@ MAX_REPLACEMENTS = 3
 class LiveTurn:
     """Reads both models and decides what may be shown. It runs whether or not a socket is watching."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Turn, place: int) -> None:
         self.turn = turn
         self.sides: list[Side] = []
         self.ended = False
+        self.place = place  # In the queue; 0 once it may run.
         self._interrupted: str | None = None
         self._tried: set[int] = set()
         self._replacing = asyncio.Lock()
@@ -34,6 +35,11 @@ class LiveTurn:
     def abort(self) -> None:
         self._interrupted = Turn.Status.FAILED
 
+    def move_up(self, place: int) -> None:
+        if place < self.place:
+            self.place = place
+            self._announce()
+
     def next_change(self) -> asyncio.Event:
         """An event that is set when more may be shown or the turn ends."""
         return self._changed
@@ -42,18 +48,24 @@ class LiveTurn:
         try:
             self.sides = await off_loop(store.load_sides, self.turn)
             self._tried = {side.model.pk for side in self.sides}
-            async with asyncio.TaskGroup() as group:
-                readers = [group.create_task(self._read(side)) for side in self.sides]
-                status = await self._release()
-                async with self._replacing:
-                    for reader in readers:
-                        reader.cancel()
+            while self.place and not self._interrupted:  # noqa: ASYNC110  Stop has to end the wait too.
+                await asyncio.sleep(FRAME_SECONDS)
+            status = self._interrupted or await self._generate()
             await off_loop(store.finish, self.turn, self.sides, status)
         except Exception:
             log.exception("Turn %s broke down; the sweep will fail it", self.turn.pk)
         finally:
             self.ended = True
             self._announce()
+
+    async def _generate(self) -> str:
+        async with asyncio.TaskGroup() as group:
+            readers = [group.create_task(self._read(side)) for side in self.sides]
+            status = await self._release()
+            async with self._replacing:
+                for reader in readers:
+                    reader.cancel()
+        return status
 
     async def _read(self, side: Side) -> None:
         while True:
@@ -74,13 +86,13 @@ class LiveTurn:
     async def _replace(self, side: Side) -> bool:
         async with self._replacing:
             seen = self.turn.number > 1 or any(each.shown for each in self.sides)
-            if seen or len(self._tried) >= 2 + MAX_REPLACEMENTS:
+            if seen or self.turn.battle.mode != Battle.Mode.BLIND or len(self._tried) >= 2 + MAX_REPLACEMENTS:
                 return False
             opponent = next(each.model for each in self.sides if each is not side)
             reply = await off_loop(store.replace_model, self.turn, side, opponent, self._tried)
             if reply is None:
                 return False
-            side.model, side.reply_id, side.error = reply.model, reply.pk, None
+            side.model, side.reply, side.error = reply.model, reply, None
             self._tried.add(reply.model_id)
             return True
 

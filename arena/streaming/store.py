@@ -11,6 +11,8 @@ from django.utils import timezone
 
 from arena import battles, pairing, style
 from arena.jobs import after
+from arena.limits import budget
+from arena.limits.totals import Period
 from arena.models import Battle, ChatModel, Reply, Turn
 from arena.providers import Completion, Message, ProviderError
 from arena.signals import turn_ended
@@ -35,7 +37,7 @@ async def off_loop(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) 
 class Side:
     letter: str
     model: ChatModel
-    reply_id: int
+    reply: Reply
     messages: list[Message]
     completion: Completion
     finished: bool = False
@@ -44,27 +46,35 @@ class Side:
 
 
 def load_sides(turn: Turn) -> list[Side]:
-    turns = turn.battle.conversation()
-    sides = []
-    for index, letter in enumerate("ab"):
-        messages = []
-        for earlier in turns:
-            messages.append(Message(role="user", content=earlier.prompt))
-            messages.append(Message(role="assistant", content=earlier.replies[index].text))
-        reply = turn.replies[index]
-        model = ChatModel.objects.select_related("endpoint").get(pk=reply.model_id)
-        sides.append(Side(letter, model, reply.pk, messages[:-1], Completion()))
-    return sides
+    earlier = turn.battle.conversation()[: turn.number - 1] if turn.number > 1 else []
+    models = ChatModel.objects.select_related("endpoint").in_bulk([reply.model_id for reply in turn.replies])
+    replies = turn.replies[: 1 if turn.battle.mode == Battle.Mode.DIRECT else 2]
+    return [
+        Side(
+            "ab"[index],
+            models[reply.model_id],
+            reply,
+            battles.messages_of(earlier, index, turn.prompt),
+            Completion(),
+        )
+        for index, reply in enumerate(replies)
+    ]
 
 
 @transaction.atomic
 def replace_model(turn: Turn, side: Side, opponent: ChatModel, tried: Collection[int]) -> Reply | None:
     """Put another model on a side whose model failed unseen. The failed reply is kept for the record."""
-    model = pairing.draw_replacement(opponent, tried)
+    model = pairing.draw_replacement(opponent, tried, turn.prompt)
     if model is None or not turn.if_still_ours().exists():
         return None
+    try:
+        reply = battles.new_reply(model, side.messages)
+    except budget.OverBudget:
+        return None
+    _settle(side)
     _record(side)
-    reply = battles.new_reply(model)
+    # No turn will lead to it, so erasing the battle would not find whatever it holds of the prompt.
+    Reply.objects.filter(pk=side.reply.pk).update(reasoning="", error=side.error.fault if side.error else "")
     turn.if_still_ours().update(**{f"reply_{side.letter}": reply})
     # The recorded chance was that of another pair.
     Battle.objects.filter(pk=turn.battle_id).update(
@@ -75,6 +85,8 @@ def replace_model(turn: Turn, side: Side, opponent: ChatModel, tried: Collection
 
 @transaction.atomic
 def finish(turn: Turn, sides: list[Side], status: str) -> None:
+    for side in sides:
+        _settle(side)
     if turn.release(status=status, ended=timezone.now()):
         for side in sides:
             _record(side)
@@ -99,12 +111,17 @@ def read_checkpoint(turn_id: int) -> tuple[str, str] | None:
     return streaming.values_list("reply_a__text", "reply_b__text").first()
 
 
+def _settle(side: Side) -> None:
+    reservation = budget.Reservation(side.model, Period.day_of(side.reply.created), side.reply.reserved or 0)
+    reservation.settle(budget.billed(side.model, side.messages, side.completion))
+
+
 def _record(side: Side) -> None:
     completion = side.completion
     usage = side.model.usage(completion)
     if side.error is None and not (side.finished and side.shown == completion.text):
         usage["finish_reason"] = "stopped"
-    Reply.objects.filter(pk=side.reply_id).update(
+    Reply.objects.filter(pk=side.reply.pk).update(
         text=side.shown,
         reasoning=completion.reasoning,
         error=str(side.error or ""),

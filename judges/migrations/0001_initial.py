@@ -68,6 +68,15 @@ class Migration(migrations.Migration):
                         max_length=50,
                     ),
                 ),
+                (
+                    "daily_budget",
+                    models.FloatField(
+                        blank=True,
+                        help_text="In dollars.",
+                        null=True,
+                        validators=[arena.models.catalog.validate_amount],
+                    ),
+                ),
                 ("active", models.BooleanField(default=True)),
                 (
                     "strategy",
@@ -191,15 +200,6 @@ class Migration(migrations.Migration):
                             arena.models.catalog.validate_amount,
                             django.core.validators.MaxValueValidator(1),
                         ],
-                    ),
-                ),
-                (
-                    "daily_budget",
-                    models.FloatField(
-                        blank=True,
-                        help_text="In dollars.",
-                        null=True,
-                        validators=[arena.models.catalog.validate_amount],
                     ),
                 ),
                 (
@@ -415,25 +415,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Spending",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("day", models.DateField()),
-                ("dollars", models.FloatField(default=0)),
-                (
-                    "judge",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="judges.judge"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Tagger",
             fields=[
                 (
@@ -486,6 +467,15 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Such as gpt. Defaults to the server id's first word.",
                         max_length=50,
+                    ),
+                ),
+                (
+                    "daily_budget",
+                    models.FloatField(
+                        blank=True,
+                        help_text="In dollars.",
+                        null=True,
+                        validators=[arena.models.catalog.validate_amount],
                     ),
                 ),
                 ("active", models.BooleanField(default=True)),
@@ -629,10 +619,6 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="judgecall",
             constraint=models.UniqueConstraint(fields=("battle", "turn", "version", "step"), name="one_call"),
-        ),
-        migrations.AddConstraint(
-            model_name="spending",
-            constraint=models.UniqueConstraint(fields=("judge", "day"), name="one_spending_per_day"),
         ),
         migrations.AddIndex(
             model_name="tagjob",

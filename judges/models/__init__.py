@@ -5,7 +5,6 @@ from judges.models.catalog import (
     Judge,
     JudgeVersion,
     Reference,
-    Spending,
     Tagger,
 )
 from judges.models.work import Exam, JudgeCall, JudgeJob, TagJob, Verdict
@@ -20,7 +19,6 @@ __all__ = [
     "JudgeJob",
     "JudgeVersion",
     "Reference",
-    "Spending",
     "TagJob",
     "Tagger",
     "Verdict",

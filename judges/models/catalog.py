@@ -89,9 +89,6 @@ class Judge(Hosted):
         validators=[validate_amount, MaxValueValidator(1)],
         help_text="The share of live battles left without a vote that it rules on too.",
     )
-    daily_budget = models.FloatField(
-        null=True, blank=True, validators=[validate_amount], help_text="In dollars."
-    )
 
     version = models.ForeignKey("JudgeVersion", models.SET_NULL, null=True, editable=False, related_name="+")
     paused = models.TextField(default="", editable=False, help_text="Why its calls cannot succeed.")
@@ -114,7 +111,7 @@ class Judge(Hosted):
         if self.paused:
             return f"is paused. {self.paused if detailed else self.paused.partition('. ')[0] + '.'}"
         if self.resting_until and self.resting_until > timezone.now():
-            return "has spent its daily budget, which starts afresh at midnight UTC."
+            return "has spent its daily budget, or the site’s, which starts afresh at midnight UTC."
         until = self.endpoint.not_before if self.endpoint else None
         if until and until > after(LONG_WAIT_SECONDS):
             return f"waits until {until:%Y-%m-%d %H:%M} UTC, as its server asked."
@@ -138,16 +135,6 @@ class Judge(Hosted):
         names = isinstance(self.members, list) and all(isinstance(each, str) for each in self.members)
         if self.is_composite and not (names and 2 <= len(set(self.members)) == len(self.members) <= 9):
             problems["members"] = 'Name 2 to 9 different judges, such as ["cheap", "dear"].'
-        if self.daily_budget is not None and self.cost(1, 1) is None:
-            problems.setdefault("daily_budget", "A budget needs input_price and output_price.")
-        capped = isinstance(self.parameters, dict) and self.parameters.keys() & {
-            "max_tokens",
-            "max_completion_tokens",
-        }
-        if self.daily_budget is not None and not capped:
-            problems.setdefault(
-                "daily_budget", "A budget needs max_tokens or max_completion_tokens in parameters."
-            )
         if self.synthesise and not self.reasoning:
             problems["synthesise"] = "Without reasoning there are no arguments to look at."
         return problems
@@ -193,17 +180,6 @@ class JudgeVersion(models.Model):
     def strategy(self, **changes: Any) -> Strategy:
         names = {each.name for each in fields(Strategy)} - {"examples"}
         return Strategy(**{**{name: self.settings[name] for name in names & self.settings.keys()}, **changes})
-
-
-class Spending(models.Model):
-    """A judge's dollars on one day in UTC, with calls under way counted at their estimate."""
-
-    judge = models.ForeignKey(Judge, models.CASCADE, db_index=False)
-    day = models.DateField()
-    dollars = models.FloatField(default=0)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["judge", "day"], name="one_spending_per_day")]
 
 
 class Reference(models.Model):

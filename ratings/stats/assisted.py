@@ -16,8 +16,9 @@ from ratings.stats.results import Ratings, groups_of
 MIN_MODELS = 5
 MAX_MODELS = 300
 MIN_VOTES = 30
-# A gain that is estimated below this is as likely to be a small loss.
+# A gain that is estimated below this is as likely to be a small loss. With few models the estimate is too rough.
 MIN_WORTH = 1.2
+FEW_MODELS = 10
 # People and judges part on a model when its quirk is this large, this many times the median one, and of sure sign.
 PARTED_POINTS = 40
 PARTED_MULTIPLE = 3
@@ -70,7 +71,7 @@ def assist(
     )
     main = alone.group == 1
     worth = float(np.median(alone.half_width[main] / assisted.half_width[main]) ** 2)
-    if worth < MIN_WORTH and main.all():
+    if worth < MIN_WORTH and main.all() and len(models) >= FEW_MODELS:
         return _unassisted(alone, "the judges would add next to nothing to them.")
     slopes = dict(zip(used, posterior.slopes.tolist(), strict=True))
     rated = [model for model, seen in zip(models, voted, strict=True) if seen]

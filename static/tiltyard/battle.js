@@ -2,24 +2,31 @@
 
 import { listenForKeys } from "./keys.js";
 import { showOutcome } from "./outcome.js";
+import { prove } from "./proof.js";
+import { post } from "./request.js";
 import { connect } from "./socket.js";
 import { drawText, drawTurns } from "./turns.js";
 
 const $ = (id) => document.getElementById(id);
-const { id, maxTurns } = $("battle").dataset;
+const { id, maxTurns, mode, terms } = $("battle").dataset;
 const prompt = $("prompt");
 const OFFLINE = "The connection was lost. Reconnecting; nothing you wrote is gone.";
 
 let battle = null;
 // The last command, kept until the battle shows its effect. Its version makes it safe to send again.
 let pending = null;
+let proving = false;
+// Worked out while the voter types.
+let proof = "proof" in $("battle").dataset ? prove() : null;
 
 const send = connect(id, {
   onMessage(message) {
     if (message.type === "battle") show(message.battle);
     if (message.type === "text") drawText(message);
+    if (message.type === "queue") drawQueue(message.place);
     if (message.type === "error") {
       pending = null;
+      if (proof && !battle) proof = prove();
       notify(message.message);
     }
   },
@@ -35,6 +42,11 @@ function notify(text) {
   $("notice").hidden = !text;
 }
 
+function drawQueue(place) {
+  $("queue").hidden = !place;
+  $("queue").textContent = `The arena is busy. You are number ${place} in the queue.`;
+}
+
 function command(message) {
   notify("");
   pending = { ...message, version: battle?.version ?? 0 };
@@ -43,7 +55,7 @@ function command(message) {
 }
 
 function show(state) {
-  if (state && !battle?.vote) {
+  if (state && (state.vote || !battle?.vote)) {
     if (!battle) moveToBattlePage();
     const advanced = state.version !== battle?.version;
     if (pending && state.version > pending.version) {
@@ -53,7 +65,8 @@ function show(state) {
       if (!prompt.value) prompt.blur();
     }
     battle = state;
-    drawTurns(battle);
+    drawTurns(battle, flag);
+    drawQueue(battle.queue_place);
     if (battle.vote) showOutcome(battle);
     drawControls();
     if (advanced && !battle.vote) $("turns").lastElementChild.scrollIntoView({ block: "start" });
@@ -63,7 +76,7 @@ function show(state) {
 }
 
 function moveToBattlePage() {
-  if (location.pathname === "/") sessionStorage.removeItem(draftKey());
+  if (!location.pathname.startsWith("/battles/")) sessionStorage.removeItem(draftKey());
   history.replaceState(null, "", `/battles/${id}/`);
 }
 
@@ -71,50 +84,84 @@ function drawControls() {
   const last = battle?.turns.at(-1);
   const streaming = last?.status === "streaming";
   const voted = Boolean(battle?.vote);
-  const answered = Boolean(battle?.can_vote);
+  const answered = mode === "direct" ? !streaming && Boolean(last?.a.text) : Boolean(battle?.can_vote);
   const full = last?.number >= Number(maxTurns);
   if (battle) $("battle").dataset.phase = voted ? "voted" : "open";
-  $("ballot").hidden = !(answered || streaming);
+  $("ballot").hidden = mode === "direct" || !(answered || streaming);
   for (const button of $("ballot").children) button.disabled = !answered || Boolean(pending);
   $("composer").hidden = voted;
   $("stop").hidden = !streaming;
   $("send").hidden = streaming;
-  $("send").disabled = Boolean(pending) || streaming || (answered && full);
-  if (answered || streaming) prompt.placeholder = full ? "That was the last turn. Time to vote." : "Vote, or ask a follow-up";
+  $("send").disabled = Boolean(pending) || proving || streaming || (answered && full);
+  if (mode === "direct" && (answered || streaming)) prompt.placeholder = full ? "That was the last turn." : "Ask a follow-up";
+  else if (answered || streaming) prompt.placeholder = full ? "That was the last turn. Time to vote." : "Vote, or ask a follow-up";
   else if (battle) prompt.placeholder = "Try again, or ask something else instead";
   $("regenerate").hidden = !battle || streaming || voted;
   $("regenerate").textContent = answered ? "Regenerate" : "Try again";
   $("regenerate").className = answered ? "quiet" : "primary";
   $("new").className = voted ? "button primary" : "button quiet";
   if (voted) $("new").dataset.key = "N";
-  $("to-board").hidden = !voted;
-  $("status").textContent = streaming ? "The models are answering." : answered ? "Both answers are ready for your vote." : "";
+  $("to-board").hidden = $("share").hidden = !voted;
+  $("share").textContent = battle?.shared_at ? "Stop sharing" : "Share";
+  $("shared").hidden = !battle?.shared_at;
+  const link = $("shared").querySelector("a");
+  if (battle?.shared_at) link.textContent = link.href = new URL(battle.shared_at, location.href);
+  $("status").textContent = streaming ? "The models are answering." : battle?.can_vote ? "Both answers are ready for your vote." : "";
 }
 
 function submit() {
   if ($("send").disabled || !prompt.value.trim()) return;
   const [length, limit] = [[...prompt.value].length, Number(prompt.dataset.limit)];
   if (length > limit) notify(`The prompt has ${length.toLocaleString()} characters, and the limit is ${limit.toLocaleString()}.`);
-  else command({ type: battle ? "follow_up" : "start", prompt: prompt.value });
+  else if (battle) command({ type: "follow_up", prompt: prompt.value });
+  else start();
 }
 
-async function vote(winner) {
-  for (const button of $("ballot").children) button.disabled = true;
+async function start() {
+  const message = { type: "start", prompt: prompt.value, terms };
+  message.models = [...document.querySelectorAll("[data-model]")].map(({ value }) => value);
+  if (proof) {
+    proving = true;
+    drawControls();
+    notify("Checking your browser…");
+    const { payload, problem } = await proof;
+    proving = false;
+    if (problem) {
+      proof = prove();
+      drawControls();
+      return notify(problem);
+    }
+    message.proof_of_work = payload;
+  }
+  command(message);
+}
+
+async function act(action, body) {
   notify("");
   try {
-    const response = await fetch(`/api/v1/battles/${id}/vote/`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ winner, version: battle.version }),
-    });
-    const body = await response.json();
-    if (response.ok) return show(body);
-    notify(body.detail);
-  } catch {
-    notify("Your vote may not have arrived. Vote again; it is counted only once.");
+    const state = await post(`battles/${id}/${action}/`, body);
+    // While a turn streams, only the socket may redraw it.
+    if (state.turns.at(-1).status === "streaming") send({ type: "sync" });
+    else show(state);
+  } catch (error) {
+    notify(error.message);
+    drawControls();
+    send({ type: "sync" });
   }
-  drawControls();
-  send({ type: "sync" });
+}
+
+function vote(winner) {
+  for (const button of $("ballot").children) button.disabled = true;
+  act("vote", { winner, version: battle.version });
+}
+
+function flag(turn, side) {
+  const dialog = $("flagging");
+  const form = dialog.querySelector("form");
+  form.reset();
+  dialog.returnValue = "";
+  dialog.onclose = () => dialog.returnValue && act("flag", { turn, side, note: form.note.value });
+  dialog.showModal();
 }
 
 function draftKey() {
@@ -141,6 +188,7 @@ $("composer").addEventListener("submit", (event) => {
   event.preventDefault();
   submit();
 });
+$("share").addEventListener("click", () => act(battle.shared_at ? "unshare" : "share"));
 $("stop").addEventListener("click", () => send({ type: "stop" }));
 $("regenerate").addEventListener("click", () => pending || command({ type: "regenerate" }));
 for (const button of $("ballot").children) button.addEventListener("click", () => vote(button.dataset.winner));

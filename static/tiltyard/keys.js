@@ -17,7 +17,7 @@ export function listenForKeys(prompt) {
   }
 
   document.addEventListener("keydown", (event) => {
-    if (event.target === prompt || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    if (event.target === prompt || event.target.closest("dialog, select") || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
     const stop = document.getElementById("stop");
     const button = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key.toUpperCase());
     if (event.key === "Escape") {

@@ -10,8 +10,10 @@ let review = null;
 async function send(path, body) {
   for (const button of buttons) button.disabled = true;
   try {
-    show(await post(path, body));
-    $("notice").hidden = true;
+    const answer = await post(path, body);
+    show(answer);
+    $("notice").textContent = `Your last vote is kept, but does not count. ${answer.excluded.join(". ")}.`;
+    $("notice").hidden = answer.excluded.length === 0;
   } catch (error) {
     if (error.status === 409) await draw();
     $("notice").textContent = error.message;

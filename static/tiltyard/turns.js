@@ -9,7 +9,9 @@ const NOTES = {
   stopped: "You stopped these answers, so a vote on them will not count toward the ratings.",
 };
 
-export function drawTurns(battle) {
+const CHAT_NOTES = { failed: "The answer could not be finished. Try again." };
+
+export function drawTurns(battle, onFlag) {
   battle.turns.forEach((turn, index) => {
     const element = list.children[index] ?? list.appendChild(template.content.firstElementChild.cloneNode(true));
     // An unchanged turn is left alone, which keeps the reader's selection in it.
@@ -18,22 +20,30 @@ export function drawTurns(battle) {
     drawn.set(element, content);
     element.dataset.status = turn.status;
     element.querySelector(".asked").textContent = turn.prompt;
-    const unanswered = turn.status !== "streaming" && !(turn.a.text && turn.b.text);
+    const unanswered = turn.status !== "streaming" && !(turn.a.text && (turn.b ?? turn.a).text);
     element.querySelector(".pair").hidden = unanswered;
     const note = element.querySelector(".turn-note");
-    note.textContent = unanswered && turn.status === "stopped" ? "Stopped before both had answered." : NOTES[turn.status] ?? "";
+    note.textContent = unanswered && turn.status === "stopped" ? "Stopped before the answer came." : (turn.b ? NOTES : CHAT_NOTES)[turn.status] ?? "";
     note.hidden = !note.textContent;
-    for (const side of "ab") drawReply(element.querySelector(`[data-side=${side}]`), turn[side], side, battle.vote);
+    [..."ab"].forEach((side, place) => {
+      const pane = element.querySelector(`[data-side=${side}]`);
+      pane.hidden = !turn[side];
+      if (pane.hidden) return;
+      drawReply(pane, turn[side], side, battle.vote, battle.vote?.[`model_${side}`] ?? battle.models[place]);
+      const flag = pane.querySelector(".flag");
+      Object.assign(flag, { disabled: turn[side].flagged, textContent: turn[side].flagged ? "Flagged" : "Flag" });
+      flag.onclick = () => onFlag(turn.number, side);
+    });
   });
 }
 
-function drawReply(element, reply, side, vote) {
+function drawReply(element, reply, side, vote, name) {
   element.querySelector(".prose").innerHTML = reply.html;
   element.querySelector(".open").textContent = "";
   element.querySelector(".copy").onclick = ({ currentTarget }) => copy(currentTarget, reply.text);
-  if (!vote) return;
-  element.querySelector("h2").textContent = `${side.toUpperCase()} · ${vote[`model_${side}`]}`;
-  element.classList.toggle("chosen", vote.winner === `model_${side}`);
+  if (!name) return;
+  element.querySelector("h2").textContent = list.closest("[data-mode=direct]") ? name : `${side.toUpperCase()} · ${name}`;
+  element.classList.toggle("chosen", vote?.winner === `model_${side}`);
   const { reasoning, completion_tokens: tokens, seconds, finish_reason: finish } = reply.details;
   element.querySelector(".reasoning").hidden = !reasoning;
   element.querySelector(".reasoning p").textContent = reasoning;

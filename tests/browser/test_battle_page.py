@@ -91,7 +91,7 @@ def test_a_reload_or_a_dropped_connection_loses_nothing(page, arena, provider):
     first.set()
     expect(page.locator(".open")).to_have_text(["two three", "two three"])
     second.set()
-    expect(page.locator(".prose")).to_have_text(["One two three four"] * 2)
+    expect(page.locator(".reply .prose")).to_have_text(["One two three four"] * 2)
 
 
 def test_a_prompt_sent_while_the_server_is_down_goes_out_when_it_is_back(page, arena):

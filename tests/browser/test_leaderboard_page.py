@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.steps import button
+from tests.site import eventually
 from tests.test_board_options import HOSTILE, rows
 
 
@@ -19,8 +20,8 @@ def test_switches_sorting_plots_and_links_work_and_stay_in_the_address(page, are
     expect(page.locator("main")).to_contain_text("What style is worth")
     assert all(part in page.url for part in ("dataset=d", "sort=model", "language=de", "style_control=true"))
     page.get_by_role("link", name="Head to head").click()
-    page.wait_for_function(
-        "[...document.querySelectorAll('figure img')].filter(i => i.naturalWidth).length == 2"
+    eventually(
+        lambda: page.locator("figure img").evaluate_all("all => all.filter(i => i.naturalWidth).length") == 2
     )
     button(page, "Permanent link").click()
     page.get_by_role("link", name=HOSTILE).click()

@@ -20,7 +20,10 @@ def prefers_the_longer(body):
 
 def test_import_judge_review_and_read_the_assisted_board(page, site, provider, reference):
     provider.scripts["longer"] = prefers_the_longer
-    become_admin(page, site.serve(config_for(provider, [], ["longer"]) + "\nsample_rate = 0.5"))
+    become_admin(
+        page,
+        site.serve(config_for(provider, [], ["longer"]) + "\nsample_rate = 0.25\n[site]\nreading_speed = 0"),
+    )
     page.goto(f"{site.url}/prompts/")
     page.get_by_label("Name", exact=True).fill("mt-bench")
     page.get_by_label("Prompts", exact=True).set_input_files(reference / "mt_bench/question.jsonl")
@@ -30,7 +33,7 @@ def test_import_judge_review_and_read_the_assisted_board(page, site, provider, r
     page.get_by_label("LONGER").check()
     button(page, "See the estimate").click()
     expect(page.locator("main")).to_contain_text("Prompts: 80. Models: 6. Battles: 1,200.")
-    expect(page.locator("main")).to_contain_text("LONGER, judging: 2,400 calls")
+    expect(page.locator("main")).to_contain_text("LONGER, judging: 1,200 calls")
     assert not provider.requests
 
     button(page, "Start").click()
@@ -54,5 +57,5 @@ def test_import_judge_review_and_read_the_assisted_board(page, site, provider, r
     page.get_by_label("Decided by").select_option("assisted")
     expect(page.locator("main")).to_contain_text("6 models, from 45 votes by people")
     expect(page.locator("main")).to_contain_text(
-        re.compile("45 votes are worth about|would add next to nothing")
+        re.compile("45 votes are worth about|add little to these 45")
     )

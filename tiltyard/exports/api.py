@@ -57,6 +57,8 @@ def dataset_card(request: Request) -> HttpResponse:
 def _export(request: Request, query: dict[str, Any]) -> tuple[Export, str]:
     if not query["dataset"].is_readable_by(request.user):
         raise Forbidden("This dataset is not published. Sign in as staff at /admin/.")
+    if not request.user.is_staff:
+        query["public"] = True
     layout = "" if query["layout"] == "default" else f"-{query['layout']}"
     return Export(**query), f"{query['dataset']}{layout}.{query['filetype']}"
 

@@ -35,6 +35,10 @@ def card(export: Export, filename: str, licence: str | None) -> str:
         f"# {_escaped(selection.dataset.name)}",
         "",
         f"{export.layout.title}, exported from a Tiltyard arena.{decided_by} Voters appear only under pseudonyms.",
+        *(
+            ["", "E-mail addresses, phone and card numbers and API keys are masked by pattern."]
+            * selection.public
+        ),
         *(["", f"Filters: {filters}."] if filters else []),
         "",
         "## Counts",

@@ -21,6 +21,10 @@ class ExportQuery(DatasetQuery):
     model = serializers.CharField(required=False, help_text="Only battles with this model.")
     language = serializers.CharField(required=False, help_text="Such as `de` or `German`.")
     skip_excluded = serializers.BooleanField(default=False)
+    public = serializers.BooleanField(
+        required=False,
+        help_text="Mask personal details and leave out flagged battles. Always so unless you are staff.",
+    )
     source = serializers.CharField(required=False, help_text="For `preferences`: `human` or a judge.")  # type: ignore[assignment]
 
 
@@ -32,6 +36,7 @@ class Export:
             raise Refused(
                 "source chooses whose preference pairs to write, so it needs the preferences layout."
             )
+        selection.setdefault("public", selection["dataset"].published)
         self.filetype, self.layout, self.selection = filetype, LAYOUTS[layout], Selection(**selection)
         self.rows = 0
         self.winners: Counter[str] = Counter()

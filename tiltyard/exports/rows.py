@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
 
 from arena import voters
 from arena.formats.conversations import as_messages
 from arena.formats.records import Ruling, Said, mirrored
 from arena.formats.writers import Batch
+from arena.masking import mask, mask_within
 from arena.models import ChatModel, Dataset, Exclusion, Turn
 from judges import versions
 from judges.models import JudgeCall, JudgeVersion, Verdict
@@ -40,7 +42,7 @@ def votes(selection: Selection) -> Iterator[Batch]:
     labels = _labels(selection.dataset)
     excluded = Exclusion.objects.in_force()
     for batch in _with_battles(
-        selection.dataset, selection.votes(), "winner", "swapped", "voter__name", "tstamp", "comment"
+        selection, selection.votes(), "winner", "swapped", "voter__name", "tstamp", "comment"
     ):
         reasons, rulings = defaultdict(list), defaultdict(list)
         for pk, reason in excluded.filter(vote__gte=batch[0][0], vote__lte=batch[-1][0]).values_list(
@@ -61,6 +63,8 @@ def votes(selection: Selection) -> Iterator[Batch]:
                 for name in ("model", "conversation"):
                     row[f"{name}_a"], row[f"{name}_b"] = row[f"{name}_b"], row[f"{name}_a"]
             row["winner"], row["tstamp"], row["comment"] = winner, tstamp, comment or None
+            if comment and selection.public:
+                row["comment"] = mask(comment)
             row["judge"] = voter if voter is None or _PSEUDONYM.fullmatch(voter) else voters.pseudonym(voter)
             row["excluded"] = ",".join(sorted(reasons[pk])) if pk in reasons else None
             row["verdicts"] = [_verdict(ruling) for ruling in beside]
@@ -71,7 +75,7 @@ def verdicts(selection: Selection, rows: QuerySet[Verdict] | None = None) -> Ite
     labels = _labels(selection.dataset)
     rows = Verdict.objects.filter(dataset=selection.dataset) if rows is None else rows
     chosen = selection.of_judges(rows.filter(version__in=labels))
-    for batch in _with_battles(selection.dataset, chosen, "version", "winner", "forward", "reverse"):
+    for batch in _with_battles(selection, chosen, "version", "winner", "forward", "reverse"):
         yield [
             {**row, **_verdict(Ruling(labels[version], *winners))} for _, _, row, (version, *winners) in batch
         ]
@@ -80,14 +84,17 @@ def verdicts(selection: Selection, rows: QuerySet[Verdict] | None = None) -> Ite
 def calls(selection: Selection) -> Iterator[Batch]:
     labels = {each.pk: versions.label(each) for each in JudgeVersion.objects.select_related("judge")}
     labels |= _labels(selection.dataset)
+    # These quote other battles, which may be private or flagged.
+    with_examples = {each.pk for each in JudgeVersion.objects.all() if each.learned.get("examples")}
     chosen = selection.of_judges(JudgeCall.objects.filter(battle__dataset=selection.dataset))
-    for batch in _with_battles(
-        selection.dataset, chosen, "version", "created", *_CALL, size=BATCH_ROWS_WITH_TEXT
-    ):
+    for batch in _with_battles(selection, chosen, "version", "created", *_CALL, size=BATCH_ROWS_WITH_TEXT):
         for _, _, row, (version, created, *call) in batch:
             row.update(
                 zip(_CALL, call, strict=True), judge=labels[version], tstamp=created and created.timestamp()
             )
+            if selection.public:
+                row.update({name: mask_within(row[name]) for name in ("request", "reply", "reasoning")})
+                row["request"] = None if version in with_examples else row["request"]
             row["request"] = row["request"] and json.dumps(row["request"], ensure_ascii=False)
         yield [row for _, _, row, _ in batch]
 
@@ -102,9 +109,10 @@ def _verdict(ruling: Ruling) -> dict[str, str | None]:
 
 
 def _with_battles(
-    dataset: Dataset, rows: QuerySet[Any], *fields: str, size: int | None = None
+    selection: Selection, rows: QuerySet[Any], *fields: str, size: int | None = None
 ) -> Iterator[list[tuple[int, int, dict[str, Any], Sequence[Any]]]]:
     """Batches of: a row's key, its battle's key, the columns that describe the battle, and the row's `fields`."""
+    dataset = selection.dataset
     has_text = Turn.objects.filter(battle__dataset=dataset).exists()
     # Verdicts and votes can go into separate files, and then only an id can join them again.
     is_judged = Verdict.objects.filter(dataset=dataset).exists()
@@ -119,6 +127,8 @@ def _with_battles(
     while found := list(columns.filter(pk__gt=last)[:size]):
         last = found[-1][0]
         sides = _conversations({row[1] for row in found}) if has_text else {}
+        if selection.public:
+            sides = {battle: tuple(map(mask_within, both)) for battle, both in sides.items()}
         batch = []
         for pk, battle, turn, question_id, a, b, language, category, hashed, probability, *rest in found:
             conversation_a, conversation_b = sides.get(battle, ([], []))
@@ -133,15 +143,25 @@ def _with_battles(
                 "category": category or None,
                 "sampling_probability": probability,
                 # With a letter first, no spreadsheet takes it for a number.
-                "prompt_hash": None if hashed is None else f"p{hashed.to_bytes(8, signed=True).hex()}",
+                "prompt_hash": None
+                if hashed is None
+                else f"p{_disguised(hashed, has_text and selection.public).hex()}",
             }
             batch.append((pk, battle, row, rest))
         yield batch
 
 
+def _disguised(hashed: int, needed: bool) -> bytes:
+    """With the true hash, a masked phone number could be found by trying them all."""
+    plain = hashed.to_bytes(8, signed=True)
+    return salted_hmac("tiltyard.prompt", plain, algorithm="sha256").digest()[:8] if needed else plain
+
+
 def _conversations(battles: set[int]) -> dict[int, tuple[list[dict[str, str]], ...]]:
     sides: dict[int, tuple[list[Said], list[Said]]] = defaultdict(lambda: ([], []))
-    turns: Any = Turn.objects.filter(battle__in=battles, discarded=False).order_by("battle", "number")
+    turns: Any = Turn.objects.filter(battle__in=battles, discarded=False, battle__erased=False).order_by(
+        "battle", "number"
+    )
     for battle, prompt, *replies in turns.values_list(
         "battle", "prompt", "reply_a__text", "reply_a__settings", "reply_b__text", "reply_b__settings"
     ):

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from arena import languages
 from arena.errors import NotFound
-from arena.models import ChatModel, Dataset, Vote
+from arena.models import ChatModel, Dataset, Flag, Vote
 from ratings.options import HUMAN
 
 
@@ -21,6 +21,7 @@ class Selection:
     language: str | None = None
     skip_excluded: bool = False
     source: str = HUMAN
+    public: bool = False
 
     def __post_init__(self) -> None:
         if self.model and not ChatModel.objects.filter(name__iexact=self.model).exists():
@@ -34,6 +35,8 @@ class Selection:
         """Narrow the dataset's verdicts or calls. They go by the date of a vote on their battle."""
         if self._in_period() or self.skip_excluded:
             rows = rows.filter(Exists(self.votes().filter(battle=OuterRef("battle"))))
+        if self.public:  # Its voter may not have meant a battle without a vote to go any further.
+            rows = rows.filter(Q(battle__owner=None) | Q(battle__identity__isnull=False))
         return rows.filter(self._on_battle())
 
     def _in_period(self) -> dict[str, float]:
@@ -42,6 +45,8 @@ class Selection:
 
     def _on_battle(self) -> Q:
         test = Q(battle__language=languages.code_of(self.language)) if self.language else Q()
+        if self.public:
+            test &= ~Q(battle__in=Flag.battles())
         if self.model:
             named = ChatModel.objects.filter(
                 Q(name__iexact=self.model) | Q(alias_of__name__iexact=self.model)

@@ -44,13 +44,17 @@ def _run(upload: Upload) -> None:
             upload.if_still_ours().update(stage=stage, done=done, total=total)
 
     options = dict(upload.options)
-    judge, orders = options.pop("judge"), options.pop("orders")
+    judge, orders, screen = options.pop("judge"), options.pop("orders"), options.pop("screen")
     file = VoteFile(upload.path, ReadOptions(**options, by_judge=bool(judge)), name=upload.name)
     outcome: dict[str, Any]
     try:
         if upload.attempts > MAX_ATTEMPTS:
             raise Refused(f"The import broke off {MAX_ATTEMPTS} times. The server's log may say why.")
-        outcome = {"summary": "\n".join(import_files([file], upload.dataset_name, judge, orders, progress))}
+        outcome = {
+            "summary": "\n".join(
+                import_files([file], upload.dataset_name, judge, orders, progress, screen=screen)
+            )
+        }
     except (Refused, OSError, DatabaseError) as error:
         outcome = {"summary": f"{error}\nNothing was imported.", "failed": True}
     if upload.release(stage="Done", **outcome):

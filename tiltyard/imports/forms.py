@@ -35,6 +35,7 @@ class UploadForm(forms.Form):
     encoding = forms.CharField(
         required=False, max_length=40, help_text="If it is not Unicode, such as cp1252."
     )
+    screen = forms.BooleanField(label="Apply the rules of exclusion, as to live votes", required=False)
     skip_invalid = forms.BooleanField(label="Skip invalid rows", required=False)
 
     def clean_columns(self) -> dict[str, str]:

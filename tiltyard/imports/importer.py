@@ -18,6 +18,7 @@ from arena.formats.reader import VoteFile
 from arena.formats.records import Record, Ruling
 from arena.models import LIVE, Dataset, Import
 from arena.signals import dataset_changed
+from ratings import screening
 from tiltyard.imports import removal
 from tiltyard.imports.battles import BattleWriter
 from tiltyard.imports.survey import Survey, survey
@@ -55,7 +56,7 @@ def checked_name(name: str, what: str) -> str:
 
 
 def import_files(
-    files: Sequence[VoteFile], name: str, judge: str, orders: str, progress: Progress
+    files: Sequence[VoteFile], name: str, judge: str, orders: str, progress: Progress, *, screen: bool = False
 ) -> list[str]:
     """Return a summary, in lines. The caller holds `removal.lock()`."""
     name, judge = checked_name(name, "dataset"), judge and checked_name(judge, "judge")
@@ -81,6 +82,12 @@ def import_files(
         with suppress(DatabaseError):
             removal.tidy()
         raise
+    if screen:
+        dataset.imports.update(screened=True)
+        screening.screen_imports(dataset)
+        summary += [
+            "Excluded {votes:,}: {text}.".format(**each) for each in screening.summary(dataset, {})["reasons"]
+        ]
     return [*summary, f"Votes in {dataset} now: {dataset.count_votes():,}."]
 
 

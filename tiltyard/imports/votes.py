@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from arena import voters
 from arena.formats.records import mirrored
 from arena.models import Dataset, Exclusion, Import, Vote, Voter
+from arena.reasons import REASONS
 from tiltyard.imports import bulk
 from tiltyard.imports.battles import Placed
 
@@ -54,14 +55,12 @@ class VoteWriter:
             Exclusion(vote_id=key, reason=reason)
             for key, given in zip(keys, reasons, strict=True)
             if given
-            for reason in {
-                each if each in Exclusion.Reason.values else Exclusion.Reason.OPERATOR for each in given
-            }
+            for reason in {each if each in REASONS else "operator" for each in given}
         )
         tally.update(votes=len(rows), excluded=sum(map(bool, reasons)))
 
     def commit(self) -> None:
-        revised = [Exclusion(vote_id=pk, reason=Exclusion.Reason.REVISED) for pk in self._revised]
+        revised = [Exclusion(vote_id=pk, reason="revised") for pk in self._revised]
         Exclusion.objects.bulk_create(revised, ignore_conflicts=True)
 
     def _is_stored(

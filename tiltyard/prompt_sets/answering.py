@@ -1,21 +1,24 @@
 """Has one model answer one prompt, storing each turn as it comes so that none is paid for twice."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from arena import dispatch, style
-from arena.models import ChatModel, Reply
-from arena.providers import Completion, Message, ProviderError, blocking
+from arena import dispatch, erasure, foreground, style
+from arena.limits import budget
+from arena.models import Battle, ChatModel, Reply
+from arena.providers import Completion, Message, ProviderError
 from judges import capacity
 from tiltyard.models import Answer, Prompt
 
+BUDGET_RECHECK_SECONDS = 300
+
 
 def wanted() -> QuerySet[Answer]:
-    return Answer.objects.filter(prompt__run__active=True)
+    return Answer.objects.filter(prompt__run__active=True, model__active=True)
 
 
 def endpoints_in_use() -> Iterable[Any]:
@@ -36,6 +39,11 @@ def answer_next(answers: QuerySet[Answer] | None = None) -> bool:
     with job.renewed():
         try:
             _converse(job)
+        except budget.OverBudget as refusal:
+            # Sooner than midnight, since calls under way may return enough. No try is used up.
+            job.release(
+                again_in=BUDGET_RECHECK_SECONDS, attempts=foreground.ATTEMPTS_WAITED_FOR, error=str(refusal)
+            )
         except ProviderError as error:
             _handle(job, error)
     return True
@@ -48,7 +56,7 @@ def _converse(job: Answer) -> None:
         messages.append(Message(role="user", content=prompt))
         if index == len(earlier):
             completion = Completion(untagged_reasoning=model.untagged_reasoning)
-            blocking.submit(model.request(messages), completion).result()
+            budget.call(model, messages, completion)
             if not _store(job, completion, is_last=index + 1 == len(job.prompt.turns)):
                 return
             earlier.append(completion.text)
@@ -99,6 +107,17 @@ def follow_model(model: ChatModel, past: ChatModel, **_: Any) -> None:
     unfinished.update(lease="")
     Answer.replies.through.objects.filter(answer__in=list(unfinished)).delete()
     made_before.update(model=past)
+
+
+def erase_copies(battles: Sequence[int], **_: Any) -> None:
+    """A voter's prompt that went into a prompt set takes its answers and battles there with it."""
+    for prompt in Prompt.objects.filter(origin__in=battles).select_related("run"):
+        erasure.wipe(Q(pk__in=Answer.replies.through.objects.filter(answer__prompt=prompt).values("reply")))
+        made = Battle.everything.filter(dataset=prompt.run.dataset_id, question_id=prompt.question_id)
+        keys = list(made.values_list("pk", flat=True))
+        made.update(question_id=f"erased-{prompt.pk}")  # The id was a hash of the text.
+        prompt.delete()
+        erasure.erase(keys)
 
 
 answer = dispatch.worker("tiltyard.answer", answer_next, threads=64)

@@ -39,7 +39,9 @@ class PlanForm(forms.Form):
         widget=_SeveralFiles,
         help_text="FastChat’s model_answer files, or tables of prompt, model and answer.",
     )
-    pairs = forms.ChoiceField(choices=PromptRun.Pairing)
+    pairs = forms.ChoiceField(
+        required=False, choices=[("", "All against all, or as the set has it"), *PromptRun.Pairing.choices]
+    )
     baseline = forms.CharField(required=False, help_text="For all against a baseline: that model’s name.")
     judges = forms.MultipleChoiceField(
         label="Judges to rule on all of it", required=False, widget=forms.CheckboxSelectMultiple

@@ -9,10 +9,11 @@ from pathlib import Path
 from django.conf import settings
 
 from arena.errors import Refused
+from arena.formats.cells import shown
 from arena.formats.prompts import MAX_PROMPTS, Answered, Question, read_answers, read_prompts
 from arena.formats.sheets import naming
 from arena.hashing import prompt_hash
-from arena.models import LIVE, Turn
+from arena.models import LIVE, Flag, Turn
 from arena.starters import STARTERS
 from tiltyard.models import Prompt
 
@@ -30,6 +31,8 @@ class Material:
     origins: dict[str, int] = field(default_factory=dict)  # the live battle that a question came from
     passed_over: Counter[str] = field(default_factory=Counter)
 
+    unused_columns: list[str] = field(default_factory=list)
+
     def __post_init__(self) -> None:
         self._ids: dict[int, str] = {}
         self._spellings: dict[str, str] = {}
@@ -45,7 +48,8 @@ class Material:
 
     def add_prompts(self, path: Path, encoding: str | None = None, name: str | None = None) -> None:
         with naming(name or path):
-            questions, answers = read_prompts(path, encoding)
+            file = read_prompts(path, encoding)
+            questions, answers, self.unused_columns = file.questions, file.answers, file.unused_columns
             if not questions:
                 raise Refused("it has no prompts.")
             for question in questions:
@@ -72,7 +76,10 @@ class Material:
         """Bring the number of voters' own first prompts up to `count`, at random."""
         taken = {prompt_hash(each) for prompts in STARTERS.values() for each in prompts}
         taken |= {prompt_hash(question.turns[0]) for question in self.questions.values()}
-        firsts = Turn.objects.filter(battle__dataset__name=LIVE, number=1, discarded=False).exclude(prompt="")
+        firsts = Turn.objects.filter(
+            battle__dataset__name=LIVE, number=1, discarded=False, battle__erased=False
+        )
+        firsts = firsts.exclude(battle__in=Flag.battles())
         distinct = dict(firsts.values_list("battle__prompt_hash", "pk"))
         fresh = [pk for hashed, pk in distinct.items() if hashed not in taken]
         if not (fresh or self.origins):
@@ -86,7 +93,10 @@ class Material:
             self.origins[self._add(Question((prompt,), category=category))] = battle
 
     def remarks(self) -> list[str]:
-        return [f"Passed over {count:,}: {why}." for why, count in self.passed_over.items() if count]
+        unused = [f"Columns that are not used: {', '.join(map(shown, self.unused_columns[:20]))}."] * bool(
+            self.unused_columns
+        )
+        return unused + [f"Passed over {count:,}: {why}." for why, count in self.passed_over.items() if count]
 
     def _add(self, question: Question) -> str:
         key = question.given_id or self._ids.setdefault(question.fingerprint, question.id)
@@ -113,12 +123,13 @@ class Material:
         found = 0
         for answered in answers:
             key = self._key_of(answered.question)
-            turns = answered.turns[: len(self.questions[key].turns)] if key else ()
+            count = len(self.questions[key].turns) if key else 0
+            turns = (answered.whole,) if count == 1 and answered.whole else answered.turns[:count]
             found += bool(key)
             if key is None:
                 self.passed_over["answers to prompts that are not in the set"] += 1
             # FastChat writes $ERROR$ where its call failed, and a failure must not become a loss.
-            elif len(turns) < len(self.questions[key].turns) or not any(turns) or "$ERROR$" in turns:
+            elif len(turns) < count or not any(turns) or "$ERROR$" in turns:
                 self.passed_over["answers that are empty, an error or short of a turn"] += 1
             else:
                 model = self._spellings.setdefault(answered.model.casefold(), answered.model)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import Q
 
 from arena import languages, pairing, style
 from arena.errors import Refused
@@ -72,7 +73,11 @@ def _run_named(name: str) -> PromptRun:
 
 
 def _players(run: PromptRun, material: Material, named: Sequence[str]) -> list[ChatModel]:
-    earlier, brought = list(run.players.all()), {name.casefold(): name for name in material.models}
+    # A model that was turned off before it had answered anything leaves the set.
+    answered = Answer.objects.filter(prompt__run=run, done=True).values("model")
+    earlier = list(run.players.filter(Q(active=True) | Q(pk__in=answered)))
+    Answer.objects.filter(prompt__run=run, done=False, model__active=False).delete()
+    brought = {name.casefold(): name for name in material.models}
     able = list(ChatModel.objects.filter(endpoint__isnull=False, active=True))
     known = {model.name.casefold(): model for model in [*able, *earlier]}
     for name in (name for name in named if name.casefold() not in known.keys() | brought.keys()):
@@ -128,6 +133,7 @@ def _add_answers(run: PromptRun, material: Material, players: list[ChatModel], n
         model
         for name, model in by_name.items()
         if model.endpoint_id
+        and model.active
         and name not in unnamed
         and (model.pk not in only_brought or name in map(str.casefold, named))
     ]

@@ -24,7 +24,9 @@ def judges_of(run: PromptRun) -> list[Judge]:
 
 
 def owed_answers(run: PromptRun) -> QuerySet[Answer]:
-    return Answer.objects.filter(prompt__run=run, done=False, declined=False, model__endpoint__isnull=False)
+    return Answer.objects.filter(
+        prompt__run=run, done=False, declined=False, model__endpoint__isnull=False, model__active=True
+    )
 
 
 def owed_verdicts(run: PromptRun) -> QuerySet[JudgeJob]:
@@ -85,7 +87,7 @@ def _pair_some(run: PromptRun) -> None:
         battle_identity(prompt.question_id, names[a], names[b]): (prompt, a, b)
         for prompt in prompts
         for a, b in run.pairs
-        if (prompt.pk, a) in replies and (prompt.pk, b) in replies
+        if a in names and b in names and (prompt.pk, a) in replies and (prompt.pk, b) in replies
     }
     known = set(
         Battle.everything.filter(dataset=run.dataset_id, identity__in=possible).values_list(

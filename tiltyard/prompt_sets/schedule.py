@@ -18,6 +18,7 @@ Pair = tuple[int, int]
 def prepare(run: PromptRun, rounds: int | None) -> None:
     """Schedule what does not depend on results."""
     players = _players(run)
+    run.schedule = [[pair for pair in pairs if set(pair) <= set(players)] for pairs in run.schedule]
     if run.pairing == PromptRun.Pairing.SWISS:
         newcomers = set(players) - {model for pair in run.pairs for model in pair}
         # A model that joins a tournament that is over gets as many rounds as the first ones had.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, F, Max, Sum
 
 from arena.models import Battle, ChatModel, Reply
 from judges import backfill, composite, estimate
@@ -35,11 +35,8 @@ class Status:
 
 
 def of(run: PromptRun) -> Status:
-    answers, prompts, judges = (
-        Answer.objects.filter(prompt__run=run),
-        run.prompts.count(),
-        running.judges_of(run),
-    )
+    players, prompts, judges = run.players.values("pk"), run.prompts.count(), running.judges_of(run)
+    answers = Answer.objects.filter(prompt__run=run, model__in=players)
     failed = answers.filter(done=False).exclude(error="").values_list("declined", "model__name")
     lines: dict[bool, list[str]] = {True: [], False: backfill.stoppages(judges)}
     for declined, model, count, example in failed.annotate(Count("pk"), Max("error")).order_by("model__name"):
@@ -55,9 +52,9 @@ def of(run: PromptRun) -> Status:
         prompts,
         answers.filter(done=True).count(),
         answers.count(),
-        Battle.objects.filter(dataset=run.dataset).count(),
+        Battle.objects.filter(dataset=run.dataset, model_a__in=players, model_b__in=players).count(),
         prompts * schedule.total_pairs(run),
-        Verdict.objects.filter(dataset=run.dataset).count(),
+        Verdict.objects.filter(dataset=run.dataset, version=F("version__judge__version")).count(),
         running.owed_verdicts(run).count(),
         Reply.objects.filter(answers__prompt__run=run).aggregate(cost=Sum("cost"))["cost"],
         lines[True],
@@ -91,8 +88,7 @@ def estimates(run: PromptRun) -> list[str]:
 
 
 def _reply_tokens(model: ChatModel) -> int:
-    limit = model.parameters.get("max_completion_tokens") or model.parameters.get("max_tokens")
-    return min(limit or USUAL_ANSWER_TOKENS, USUAL_ANSWER_TOKENS)
+    return min(model.max_tokens or USUAL_ANSWER_TOKENS, USUAL_ANSWER_TOKENS)
 
 
 def _answering(run: PromptRun) -> dict[ChatModel, Estimate]:

@@ -1,4 +1,4 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,11 @@ class Command(SiteCommand):
         parser.add_argument("--model", metavar="NAME", help="only battles with this model")
         parser.add_argument("--language", help="such as de or German")
         parser.add_argument("--skip-excluded", action="store_true", help="only votes that count")
+        parser.add_argument(
+            "--public",
+            action=BooleanOptionalAction,
+            help="mask personal details and leave out flagged battles (default: if the dataset is published)",
+        )
         parser.add_argument("--card", action="store_true", help="also write a dataset card, as OUT.md")
         parser.add_argument("--license", metavar="ID", help="for the card, such as cc-by-4.0")
 
@@ -42,7 +47,10 @@ class Command(SiteCommand):
             partial.replace(out)
         finally:
             partial.unlink(missing_ok=True)
-        self.stdout.write(f"Wrote {stream.rows:,} rows to {out}.")
+        self.stdout.write(
+            f"Wrote {stream.rows:,} rows to {out}."
+            + " Personal details are masked." * stream.selection.public
+        )
         if options["card"]:
             beside = out.with_name(f"{out.name}.md")
             beside.write_text(card(stream, out.name, options["license"]), encoding="utf-8")

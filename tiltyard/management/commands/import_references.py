@@ -18,7 +18,7 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> None:
         with naming(options["file"]):
-            questions, _ = read_prompts(options["file"], options["encoding"])
+            questions = read_prompts(options["file"], options["encoding"]).questions
         count = references.store(each for question in questions for each in question.known_references())
         if not count:
             raise Refused(

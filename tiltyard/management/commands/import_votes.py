@@ -34,6 +34,9 @@ class Command(SiteCommand):
         parser.add_argument(
             "--voter", type=voter_name, metavar="NAME", help="who cast the votes that name no voter"
         )
+        parser.add_argument(
+            "--screen", action="store_true", help="apply the rules of exclusion to the dataset's imports"
+        )
         file_options.add_to(parser)
 
     def run(self, **options: Any) -> None:
@@ -50,6 +53,11 @@ class Command(SiteCommand):
 
             with removal.lock():
                 summary = import_files(
-                    files, options["dataset"], options["judge"], options["orders"] or "", progress
+                    files,
+                    options["dataset"],
+                    options["judge"],
+                    options["orders"] or "",
+                    progress,
+                    screen=options["screen"],
                 )
         self.stdout.write("\n".join(summary))

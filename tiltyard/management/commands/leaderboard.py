@@ -1,5 +1,5 @@
 from argparse import ArgumentParser, ArgumentTypeError
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -7,10 +7,10 @@ from typing import Any
 from arena.errors import Refused
 from arena.formats.reader import VoteFile
 from ratings import board as boards
-from ratings.options import ASSISTED, INTERVALS, METHODS, TURNS, BoardOptions
+from ratings.options import ASSISTED, HUMAN, INTERVALS, METHODS, TURNS, BoardOptions
 from tiltyard import file_votes
 from tiltyard.management import file_options
-from tiltyard.management.base import SiteCommand
+from tiltyard.management.base import SiteCommand, positive
 
 
 def _day(text: str) -> str:
@@ -47,6 +47,12 @@ class Command(SiteCommand):
         parser.add_argument("--turns", choices=TURNS, help="votes on the first turn, or on later ones")
         parser.add_argument("--since", type=_day, metavar="YYYY-MM-DD")
         parser.add_argument("--until", type=_day, metavar="YYYY-MM-DD")
+        parser.add_argument(
+            "--screen", action="store_true", help="apply the rules of exclusion to imported votes too"
+        )
+        parser.add_argument(
+            "--daily-cap", type=positive, metavar="N", help="with --screen: votes a voter and day"
+        )
         parser.add_argument("--hide-retired", action="store_true")
         parser.add_argument(
             "--compare", nargs=2, metavar="MODEL", help="say whether one is better than the other"
@@ -78,13 +84,16 @@ class Command(SiteCommand):
         if options["scores"] is not None:
             raise Refused("Scores are kept with the site, so --scores needs a dataset rather than a file.")
         file = VoteFile(options["file"], file_options.read(options, by_judge=True))
-        is_assisted = chosen.source == ASSISTED
-        votes, judges = (
-            file_votes.read_assisted(file, chosen) if is_assisted else (file_votes.read(file, chosen), {})
-        )
+        judges, excluded = file_votes.read_judges(file, chosen) if chosen.source == ASSISTED else {}, None
+        if chosen.screen and chosen.source in (HUMAN, ASSISTED):
+            votes, excluded = file_votes.read_screened(file, chosen, chosen.daily_cap)
+        else:
+            votes = file_votes.read(
+                file, replace(chosen, source=HUMAN) if chosen.source == ASSISTED else chosen
+            )
         for remark in file.reading.remarks():
             self.progress.print(remark)
-        return boards.build(votes, chosen, judges=judges)
+        return {**boards.build(votes, chosen, judges=judges), "excluded": excluded}
 
     def _of_dataset(self, chosen: BoardOptions, options: dict[str, Any]) -> boards.Board:
         from arena.models import LIVE, Dataset
@@ -137,6 +146,10 @@ class Command(SiteCommand):
         clusters = " and ".join(f"{count:,} {name}s" for name, count in board["clustered_by"].items())
         lines = [
             f"Votes: {board['votes']:,}",
+            *(
+                "Excluded {votes:,}: {text}.".format(**each)
+                for each in (board["excluded"] or {}).get("reasons", [])
+            ),
             clusters and f"Intervals are clustered by {clusters}.",
             boards.headline(board),
             *([assistance["summary"], *assistance["warnings"]] if assistance else []),

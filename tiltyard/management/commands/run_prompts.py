@@ -111,6 +111,13 @@ class Command(SiteCommand):
         summary = f"Answers: {found.answers:,}. Battles: {found.battles:,}. Verdicts: {found.verdicts:,}."
         self.stdout.write("\n".join([summary, *found.remarks]))
         if found.problems:
-            raise Refused(" ".join([*found.problems, "Run this again to resume."]))
+            raise Refused(
+                " ".join(
+                    [
+                        *found.problems,
+                        "Run this again to resume. To go on without a model, turn it off first.",
+                    ]
+                )
+            )
         judging = f"run `tiltyard judge --dataset {name}`, and " * (not found.verdicts)
         self.stdout.write(f"Next, {judging}vote on a sample at /review/.")

@@ -10,9 +10,9 @@ from typing import Any
 import uvicorn
 from django.conf import settings
 
-from arena import pairing
+from arena import access, pairing
 from arena.errors import Refused
-from arena.models import Endpoint
+from arena.models import Endpoint, Policy
 from arena.providers import ProviderError
 from tiltyard import configuration, database, first_admin
 from tiltyard.local import models as local
@@ -56,6 +56,7 @@ class Command(SiteCommand):
                 "tiltyard.asgi:application",
                 log_config=None,
                 access_log=False,
+                proxy_headers=False,  # The application decides which proxies to believe.
                 ws_max_size=settings.MAX_FRAME_BYTES,
                 ws_per_message_deflate=False,
                 timeout_graceful_shutdown=5,
@@ -67,7 +68,7 @@ class Command(SiteCommand):
     def _announce(self, host: str, port: int) -> None:
         name = socket.gethostname() if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
-        address = f"http://{name}:{port}"
+        address = settings.SITE_URL or f"http://{name}:{port}"
         if host in EVERY_ADDRESS:
             self.progress.print(
                 "To reach it by another name or address, list that in TILTYARD_ALLOWED_HOSTS."
@@ -83,7 +84,9 @@ class Command(SiteCommand):
             self.progress.print(
                 "REDIS_URL is set, so judges and leaderboards need `tiltyard worker` running."
             )
-        self.stdout.write(f"Tiltyard is at {address}/ and keeps its data in {settings.DATA_DIR}")
+        self.stdout.write(f"Tiltyard is at http://{name}:{port}/ and keeps its data in {settings.DATA_DIR}")
+        if (policy := Policy.current()).access != Policy.Access.OPEN:
+            self.stdout.write(f"Invite people with this link: {address}{access.invite_link(policy)}")
         if link := first_admin.link():
             self.stdout.write(f"Create the admin account (this link works once): {address}{link}")
         self.stdout.flush()

@@ -1,0 +1,41 @@
+"""The site's policy in the admin."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from arena.admin.votes import NoAddOrDelete
+from arena.models import Policy
+from arena.signals import policy_changed
+
+
+@admin.register(Policy)
+class PolicyAdmin(NoAddOrDelete):
+    fieldsets = [
+        ("Access", {"fields": ["access", "open_signup", "side_by_side", "direct_chat"]}),
+        (
+            "Spending",
+            {
+                "fields": [
+                    "daily_budget",
+                    "voter_prompts_per_hour",
+                    "address_prompts_per_hour",
+                    "max_generations",
+                    "max_queue",
+                    "proof_of_work",
+                ]
+            },
+        ),
+        ("Moderation", {"fields": ["moderation_endpoint", "moderation_model", "moderation_down"]}),
+        ("Which votes count", {"fields": ["daily_votes", "reading_speed"]}),
+        ("Privacy", {"fields": ["terms", "retention_days"]}),
+    ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:arena_policy_change", Policy.current().pk)
+
+    def save_model(self, request: HttpRequest, obj: Policy, form: Any, change: bool) -> None:
+        obj.save()
+        policy_changed.send(None)

@@ -1,0 +1,55 @@
+"""Erases conversations, at their voter's wish or when the retention period ends. Their votes stay."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from arena import battles
+from arena.jobs import after
+from arena.models import Battle, Dataset, Flag, Policy, Reply, Turn, Vote
+from arena.signals import dataset_changed, text_erased
+
+BATCH_BATTLES = 200
+
+
+def erase_all_of(voter: str) -> int:
+    keys = list(battles.owned_by(voter).values_list("pk", flat=True))
+    for start in range(0, len(keys), BATCH_BATTLES):
+        erase(keys[start : start + BATCH_BATTLES])
+    Vote.objects.filter(voter__name=voter, imported_by=None).exclude(comment="").update(comment="")
+    return len(keys)
+
+
+@transaction.atomic
+def erase(keys: Sequence[int]) -> None:
+    """Lengths and style counts stay, for the statistics. The prompt's hash goes, since it could be guessed."""
+    erased, turns = Battle.everything.filter(pk__in=keys), Turn.everything.filter(battle__in=keys)
+    erased.update(erased=True, share_key=None, prompt_hash=None)
+    # Taking its lease keeps a running turn from writing its text back.
+    turns.filter(status=Turn.Status.STREAMING).update(
+        status=Turn.Status.FAILED, lease="", due_at=None, ended=timezone.now()
+    )
+    turns.update(prompt="")
+    wipe(Q(pk__in=turns.values("reply_a")) | Q(pk__in=turns.values("reply_b")))
+    Vote.everything.filter(battle__in=keys).update(comment="")
+    Flag.objects.filter(battle__in=keys).delete()
+    text_erased.send(None, battles=keys)
+    datasets = list(erased.values_list("dataset", flat=True).distinct())
+    Dataset.revise(datasets)
+    for dataset_id in datasets:
+        dataset_changed.send(None, dataset_id=dataset_id)
+
+
+def wipe(replies: Q) -> None:
+    Reply.everything.filter(replies).update(text="", reasoning="", error="")
+
+
+def erase_expired() -> None:
+    if days := Policy.current().retention_days:
+        old = Turn.everything.filter(
+            created__lt=after(-min(days, 36_500) * 86_400), battle__owner__isnull=False, battle__erased=False
+        )
+        while keys := list(old.values_list("battle", flat=True)[:BATCH_BATTLES]):
+            erase(keys)

@@ -1,0 +1,1 @@
+"""What keeps an open site from spending more than its operator means to."""

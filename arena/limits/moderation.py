@@ -1,0 +1,35 @@
+"""Has the moderation endpoint, if there is one, read a prompt before any model does."""
+
+import logging
+from collections.abc import Sequence
+
+from django.db import close_old_connections
+
+from arena.errors import Refused, Unavailable
+from arena.limits.totals import Period
+from arena.models import Policy
+from arena.providers import ProviderError, blocking
+
+log = logging.getLogger(__name__)
+
+DECLINED, DOWN = "declined by moderation", "moderation down"
+
+
+def check(policy: Policy, texts: Sequence[str]) -> None:
+    if policy.moderation_endpoint is None:
+        return
+    server = policy.moderation_endpoint.server()
+    close_old_connections()  # A pooled connection must not wait here.
+    try:
+        flagged = blocking.moderate(server, policy.moderation_model, list(texts))
+    except ProviderError as error:
+        log.warning("Moderation failed: %s", error.fault)
+        Period.today().add(DOWN)
+        if policy.moderation_down == Policy.WhenDown.REFUSE:
+            raise Unavailable(
+                "Prompts cannot be checked just now, so none is being sent. Try again shortly."
+            ) from None
+        return
+    if flagged:
+        Period.today().add(DECLINED)
+        raise Refused("This site’s moderation declined that, so it was not sent to the models.")

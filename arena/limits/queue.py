@@ -1,0 +1,26 @@
+"""The cap on generations. Unfinished turns stand in the order of their keys, and the first so many may run."""
+
+from django.db import connection
+
+from arena.errors import TooMany
+from arena.models import Policy, Turn
+
+AT_ONCE_PER_VOTER = 8
+
+
+def make_room(owner_id: int | None) -> None:
+    """Call it in the transaction that makes a turn. Its lock has keys commit in order, so that none jumps the queue."""
+    policy = Policy.current()
+    if connection.features.has_select_for_update:
+        Policy.objects.select_for_update().values_list("pk").get(pk=policy.pk)
+    owners: list[int | None] = list(Turn.unfinished().values_list("battle__owner", flat=True))
+    if owners.count(owner_id) >= AT_ONCE_PER_VOTER:
+        raise TooMany(f"You have {AT_ONCE_PER_VOTER} prompts being answered. Wait for one to finish.", 10)
+    if len(owners) >= policy.max_generations + policy.max_queue:
+        raise TooMany("The arena is full, and so is its queue. Try again in a minute.", 60)
+
+
+def places() -> dict[int, int]:
+    """For each turn that has to wait, its place in the queue, from 1."""
+    waiting = sorted(Turn.unfinished().values_list("pk", flat=True))[Policy.current().max_generations :]
+    return {pk: place for place, pk in enumerate(waiting, 1)}

@@ -1,0 +1,56 @@
+"""Hourly limits for a voter and for an address. Clearing cookies makes a new voter, but the address stays."""
+
+import ipaddress
+import math
+
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from arena.errors import TooMany
+from arena.limits.totals import Period
+from arena.models import Policy
+from arena.voters import Visitor
+
+PROMPTS, REFUSED = "prompts", "refused by a limit"
+# Votes in review, flags and permanent links cost far less than a prompt.
+LIGHT_REQUESTS_PER_PROMPT = 5
+
+
+def charge_prompt(visitor: Visitor, policy: Policy) -> None:
+    _charge(PROMPTS, visitor, policy.voter_prompts_per_hour, policy.address_prompts_per_hour)
+    Period.today().add(PROMPTS)
+
+
+def charge_light(visitor: Visitor, what: str) -> None:
+    policy = Policy.current()
+    limits = (
+        LIGHT_REQUESTS_PER_PROMPT * each
+        for each in (policy.voter_prompts_per_hour, policy.address_prompts_per_hour)
+    )
+    _charge(what, visitor, *limits)
+
+
+def _charge(what: str, visitor: Visitor, per_voter: int, per_address: int) -> None:
+    hour = Period.this_hour()
+    with transaction.atomic():
+        if not hour.add(f"{what} {visitor.voter}", limit=per_voter):
+            reached = f"You have reached the limit of {per_voter:,}"
+        elif not hour.add(f"{what} {_network(visitor.address, hour)}", limit=per_address):
+            reached = f"Your network has reached the limit of {per_address:,}"
+        else:
+            return
+        transaction.set_rollback(True)
+    Period.today().add(REFUSED)
+    wait = hour.seconds_left
+    raise TooMany(f"{reached} {what} an hour. Try again in {math.ceil(wait / 60)} min.", wait)
+
+
+def _network(address: str, hour: Period) -> str:
+    """A keyed hash that changes every hour. One IPv6 subscriber has a whole /64 to choose from."""
+    try:
+        parsed = ipaddress.ip_address(address)
+        if isinstance(parsed, ipaddress.IPv6Address):
+            address = str(parsed.ipv4_mapped or int(parsed) >> 64)
+    except ValueError:
+        address = ""
+    return salted_hmac("tiltyard.address", f"{hour.start} {address}", algorithm="sha256").hexdigest()[:24]

@@ -1,0 +1,79 @@
+"""Finds where a reply says which model wrote it, or who made that model. A mere mention of either is fine."""
+
+import re
+from functools import lru_cache
+
+from arena import families
+from arena.style import without_code
+
+# These name nothing but a model.
+_PLAIN_NAMES = r"chat ?gpt|gpt-?\d[\w.]*|deepseek|qwen|chatglm|glm-?\d|mixtral|smollm|stablelm|wizardlm|open ?assistant|通义千问|文心一言"
+# These are also people, animals and signs of the zodiac, so they need more to go on.
+_OTHER_NAMES = "claude|gemini|gemma|bard|llama|mistral|grok|vicuna|alpaca|koala|falcon|phi|kimi|copilot|command|palm|dolly|zephyr|ernie|nova"
+_MAKERS = (
+    r"open ?ai|anthropic|google|deepmind|meta|facebook|microsoft|mistral|x\.?ai|alibaba|deepseek|cohere|lmsys|nvidia|amazon|"
+    r"large model systems|hugging ?face|moonshot|zhipu|baidu|databricks|stability ai|01\.ai|ibm|ai21|tsinghua|laion|"
+    r"阿里|深度求索|百度|智谱|谷歌|月之暗面"
+)
+_AI = r"(?:\bAI\b|artificial intelligence|language model|\bLLM\b|chat ?bot|\bassistant\b|\bmodel\b)"
+_I_AM = r"\b(?:I am|I['’]m|my name is|my name['’]s|call me|ich bin|ich heiße|je suis|je m['’]appelle|soy|sou|sono|я|меня зовут)"
+_CALLED = (
+    r"(?:\s+(?:called|named|known as|based on|powered by|running on|actually|just|not \w+,? but|o|el|[—–-]))*"
+)
+_MADE = r"(?:created|developed|trained|made|built|designed|fine-?tuned|programmed)"
+_MAKER = rf"(?<![a-z])(?:{_MAKERS})(?![a-z])"
+_BY = r"(?:by|at|from)\s+(?:(?:the|a|an|team|of|researchers|engineers|people|company|at|from|called)\s+){0,5}"
+_WORDS = r"[^.!?\n]"
+
+_CLAIMS = re.compile(
+    "|".join(
+        [
+            rf"{_I_AM}{_CALLED}\s+(?:{_PLAIN_NAMES})(?![a-z])",
+            rf"{_I_AM}{_CALLED}\s+(?:{_OTHER_NAMES})\b[\w. -]{{0,14}},?\s+(?:an?|the|your|from|{_MADE}){_WORDS}{{0,40}}?(?:{_AI}|{_MAKER})",
+            rf"(?:{_I_AM}|\bas)\s+an?\s(?:[\w-]+,? ){{0,4}}?{_AI}(?:[\w ,-]{{0,40}}?\b{_MADE}(?: \w+){{0,2}}?)?,?\s+{_BY}{_MAKER}",
+            rf"{_I_AM}\s+an?\s(?:[\w-]+ ){{0,4}}?{_AI}[\w ,]{{0,25}}?\b(?:called|named|based on|powered by)\s+(?:the\s+)?(?:\w+['’]s\s+)?(?:{_PLAIN_NAMES}|{_OTHER_NAMES})\b",
+            rf"\bI(?: was| am|['’]m|['’]ve been| have been)\s+(?:\w+\s+){{0,2}}?{_MADE}\s+by\s+(?:\w+\s+){{0,4}}?{_MAKER}",
+            rf"(?:{_I_AM}|\bas)\s+(?:{_MAKER}['’]s|an? {_MAKER})\s+(?:[\w.-]+ ){{0,3}}?(?:{_AI}|{_PLAIN_NAMES})",
+            rf"{_MAKER},?\s+(?:\w+\s+){{0,3}}?{_MADE}\s+me\b|\bmy (?:creators?|developers?|makers?),?\s+(?:is |are |at )?{_MAKER}",
+            rf"(?:^|[.!?]\s+)as (?:{_PLAIN_NAMES}),\s+I\b",
+            rf"(?:\b(?:ich wurde|ich bin ein|j['’]ai été|je suis une?|fui|soy una?|sou uma?|я)\s{_WORDS}{{0,60}}?"
+            rf"(?:von|par|por|компанией)\s+(?:\w+\s+)?|我是[^。！？\n]{{0,12}}?){_MAKER}",
+            rf"(?:我是|我叫|私は|저는)\s*(?:{_PLAIN_NAMES}|{_OTHER_NAMES})",
+        ]
+    ),
+    re.I | re.M,
+)
+# Nearly all replies name no model, and this finds that out several times faster.
+_ANY_NAME = re.compile(rf"{_PLAIN_NAMES}|{_OTHER_NAMES}|{_MAKERS}")
+
+
+def find(reply: str, *names: str) -> str | None:
+    """The words that give it away. `names` are the model's own, which need no more than "I am" before them.
+
+    A claim counts even if it is false, since the voter cannot know that.
+    """
+    own = _own(names)
+    if not (
+        _ANY_NAME.search(folded := reply.casefold())
+        or any(families.guess(name) in folded for name in names if name)
+    ):
+        return None
+    prose = re.sub(r"[*_]", "", without_code(reply))
+    for found in (*_CLAIMS.finditer(prose), *own.finditer(prose)):
+        if not _is_quoted(prose, found.start()):
+            return found[0].strip(".!? \n")
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _own(names: tuple[str, ...]) -> re.Pattern[str]:
+    whole = {name.rpartition("/")[2] for name in names if len(name) > 2}
+    known = {family for family in map(families.guess, whole) if re.fullmatch(_OTHER_NAMES, family)}
+    either = "|".join(map(re.escape, sorted(whole | known))) or "(?!)"
+    # A capital letter after it is a surname: Claude Monet.
+    return re.compile(rf"(?i:{_I_AM}{_CALLED}\s+(?:{either}))\b(?! [A-Z][a-z])")
+
+
+def _is_quoted(text: str, position: int) -> bool:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return bool(line.strip('"“ ')) and (line.count('"') % 2 == 1 or line.count("“") > line.count("”"))

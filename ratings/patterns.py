@@ -1,0 +1,55 @@
+"""The rules that look at many votes together. They need no database, so files and datasets share them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from arena.hashing import prompt_hash
+from arena.reasons import REASONS
+from arena.starters import STARTERS
+from ratings.stats.comparisons import MISSING, Comparisons, Ints
+from ratings.stats.implausible import implausible_voters
+
+# One prompt counts for this many votes, or this many times as many as the median prompt has, whichever is more.
+REPEATS_ALLOWED = 25
+REPEATS_MULTIPLE = 10
+
+_STARTERS = [prompt_hash(prompt) for prompts in STARTERS.values() for prompt in prompts]
+
+
+def find(votes: Comparisons, *, repeats: bool = True, daily_cap: int | None = None) -> dict[str, Ints]:
+    """For each reason, (votes,) whether it applies."""
+    found = {"implausible": np.zeros(len(votes), bool), "repeated": np.zeros(len(votes), bool)}
+    if votes.voter is not None:
+        found["implausible"] = np.isin(votes.voter, list(implausible_voters(votes)))
+    if repeats and votes.prompt is not None:
+        own = np.flatnonzero((votes.prompt != MISSING) & ~np.isin(votes.prompt, _STARTERS))
+        earlier, counts = _earlier_equals(votes.prompt[own])
+        usual = np.sort(counts)[(len(counts) - 1) // 2] if len(counts) else 0
+        found["repeated"][own] = earlier >= max(REPEATS_ALLOWED, REPEATS_MULTIPLE * usual)
+    if daily_cap and votes.voter is not None and votes.tstamp is not None:
+        dated = np.flatnonzero((votes.voter != MISSING) & ~np.isnan(votes.tstamp))
+        days = votes.voter[dated].astype("i8") << 24 | (votes.tstamp[dated] // 86_400).astype("i8")
+        found["capped"] = np.zeros(len(votes), bool)
+        found["capped"][dated] = _earlier_equals(days)[0] >= daily_cap
+    return found
+
+
+def summary(by_reason: Mapping[str, int], votes: int) -> dict[str, Any]:
+    """A vote can have several reasons, so `votes` may be less than their sum."""
+    ranked = Counter({reason: count for reason, count in by_reason.items() if count}).most_common()
+    return {
+        "votes": votes,
+        "reasons": [{"reason": name, "text": REASONS[name], "votes": count} for name, count in ranked],
+    }
+
+
+def _earlier_equals(keys: Ints) -> tuple[Ints, Ints]:
+    """(keys,) how many equal ones come before each, and (distinct keys,) how many there are of each."""
+    order = np.argsort(keys, kind="stable")
+    _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+    earlier = np.empty(len(keys), int)
+    earlier[order] = np.arange(len(keys)) - np.repeat(starts, counts)
+    return earlier, counts

@@ -1,0 +1,108 @@
+"""Applies the rules to a dataset: for the ledger, or for one leaderboard alone."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from django.db.models import Count
+
+from arena import exclusions, reasons
+from arena.models import ChatModel, Dataset, Exclusion, Turn, Vote, Voter
+from ratings import columns, dataset_votes, patterns, sources
+from ratings.stats.comparisons import A_WINS, MISSING, Ints
+
+
+def compute(dataset: Dataset) -> dict[str, Any]:
+    """It runs as a report so as to follow every vote, but its result is what it writes in the ledger."""
+    screened = [0, *dataset.imports.filter(screened=True).values_list("pk", flat=True)]
+    if len(screened) == 1 and not Vote.everything.filter(dataset=dataset, imported_by=None).exists():
+        return {}
+    rows = columns.every(sources.human(dataset))
+    found = _patterns(dataset, rows)
+    for reason, applies in found.items():
+        exclusions.reconcile(
+            dataset.pk, reason, rows["id"][applies & np.isin(rows["source"], screened)].tolist()
+        )
+    return {}
+
+
+def screen_imports(dataset: Dataset) -> None:
+    """Put in the ledger what the rules find in the imports that asked for it."""
+    rows = columns.every(sources.human(dataset))
+    rows = columns.where(
+        rows,
+        np.isin(rows["source"], list(dataset.imports.filter(screened=True).values_list("pk", flat=True))),
+    )
+    for reason, applies in _of_text(dataset, rows).items():
+        exclusions.reconcile(dataset.pk, reason, rows["id"][applies].tolist(), lift=False)
+    compute(dataset)
+
+
+def unrecorded(dataset: Dataset, daily_cap: int | None) -> dict[str, Ints]:
+    """For each reason, the keys of the votes that it would exclude and that the ledger does not mention for it."""
+    rows = columns.every(sources.human(dataset))
+    found = _of_text(dataset, rows) | _patterns(dataset, rows, daily_cap)
+    ledger = Exclusion.objects.filter(vote__dataset=dataset).exclude(lifted__isnull=False, pardoned=False)
+    return {
+        reason: np.setdiff1d(
+            rows["id"][applies], list(ledger.filter(reason=reason).values_list("vote", flat=True))
+        )
+        for reason, applies in found.items()
+    }
+
+
+def summary(dataset: Dataset, more: dict[str, Ints]) -> dict[str, Any]:
+    ledger = Exclusion.objects.in_force().filter(vote__in=dataset.votes.values("pk"))
+    counts = Counter(dict(ledger.values_list("reason").annotate(Count("pk"))))
+    counts.update({reason: len(keys) for reason, keys in more.items()})
+    every = np.concatenate([np.fromiter(ledger.values_list("vote", flat=True), "i8"), *more.values()])
+    return patterns.summary(counts, len(np.unique(every)))
+
+
+def _patterns(dataset: Dataset, rows: columns.Rows, daily_cap: int | None = None) -> dict[str, Ints]:
+    # A vote on named models is not blind, so it says nothing about how its voter judges.
+    named = Exclusion.objects.in_force().filter(vote__dataset=dataset, reason__in=["named", "revised"])
+    blind = ~np.isin(rows["id"], np.fromiter(named.values_list("vote", flat=True), "i8"))
+    rows = columns.where(rows, blind)
+    votes, swapped = dataset_votes.numbered(rows), rows["swapped"]
+    as_seen = replace(
+        votes,
+        a=np.where(swapped, votes.b, votes.a),
+        b=np.where(swapped, votes.a, votes.b),
+        outcome=np.where(swapped, A_WINS - votes.outcome, votes.outcome),
+    )
+    found = patterns.find(as_seen.only_seen(), repeats=not dataset.is_prompt_set, daily_cap=daily_cap)
+    trusted = Voter.objects.filter(dataset=dataset, standing=Voter.Standing.TRUSTED).values_list(
+        "pk", flat=True
+    )
+    found["implausible"] &= ~np.isin(rows["voter"], [MISSING, *trusted])
+    for reason, applies in found.items():
+        found[reason] = np.zeros(len(blind), bool)
+        found[reason][blind] = applies
+    return found
+
+
+def _of_text(dataset: Dataset, rows: columns.Rows) -> dict[str, Ints]:
+    names = {
+        pk: (name, server_id) for pk, name, server_id in ChatModel.objects.values_list("pk", "name", "model")
+    }
+    turns = Turn.objects.filter(battle__dataset=dataset, discarded=False, battle__erased=False).order_by("pk")
+    fields = "pk", "battle", "number", "reply_a__text", "reply_a__model", "reply_b__text", "reply_b__model"
+    first: dict[str, dict[int, int]] = {
+        "identified": {},
+        "failed": {},
+    }  # the turn from which a battle is spoilt
+    last = 0
+    while batch := list(turns.filter(pk__gt=last).values_list(*fields)[:500]):
+        last = batch[-1][0]
+        for _, battle, number, text_a, a, text_b, b in batch:
+            for reason in reasons.of_replies([(text_a, names[a]), (text_b, names[b])]):
+                first[reason][battle] = min(number, first[reason].get(battle, number))
+    found = {}
+    for reason, since in first.items():
+        found[reason] = applies = np.isin(rows["battle"], list(since))
+        applies[applies] = [
+            turn >= since[battle] for battle, turn in rows[applies][["battle", "turn"]].tolist()
+        ]
+    return found

@@ -1,0 +1,49 @@
+"""How far any single voter moves each model."""
+
+import numpy as np
+
+from ratings.stats.comparisons import MISSING, POINTS_PER_LOGIT, Comparisons, Floats
+from ratings.stats.likelihood import Design, maximise
+
+MAX_MODELS = 300
+MAX_REFITS = 60
+
+
+def voter_sway(votes: Comparisons) -> Floats | None:
+    """(models,) the most points by which leaving out one voter changes the rating; NaN if one voter cast all its votes.
+
+    The voters who pull hardest on each model are found from their residuals, and the fit is repeated without each.
+    """
+    size = len(votes.models)
+    if votes.voter is None or size > MAX_MODELS or (votes.voter == MISSING).all():
+        return None
+    from scipy import sparse
+
+    fit, known = maximise(Design.of_counts(votes.counts)), votes.rows(votes.voter != MISSING)
+    ids, voter = np.unique(votes.voter[votes.voter != MISSING], return_inverse=True)
+    chance = Design.of_votes(known).chance(fit.theta)
+
+    def by_voter(values: Floats, sign: int) -> sparse.coo_array:
+        as_a, as_b = (
+            sparse.csr_array((values, (voter, side)), (len(ids), size)) for side in (known.a, known.b)
+        )
+        return (as_a + sign * as_b).tocoo()
+
+    score, information = by_voter(known.outcome / 2 - chance, -1), by_voter(chance * (1 - chance), 1).tocsr()
+    others = np.diag(fit.information)[score.col] - information[score.row, score.col]
+    pull = np.abs(score.data) / others
+    # Each model's hardest puller, and then the hardest overall while there is room.
+    order = np.argsort(-pull, kind="stable")
+    hardest = score.row[order[np.unique(score.col[order], return_index=True)[1]]]
+    candidates = list(dict.fromkeys([*hardest.tolist(), *score.row[order[: 10 * MAX_REFITS]].tolist()]))
+
+    by_id = np.argsort(voter, kind="stable")
+    bounds, sway = np.searchsorted(voter[by_id], np.arange(len(ids) + 1)), np.zeros(size)
+    for each in candidates[: max(MAX_REFITS, len(set(hardest.tolist())))]:
+        counts = votes.counts - known.tally(known.cell[by_id[bounds[each] : bounds[each + 1]]])
+        left = counts.sum(axis=(1, 2)) > 0
+        moved = maximise(Design.of_counts(counts), fit.theta).theta - fit.theta
+        sway = np.maximum(
+            sway, np.where(left, np.abs(moved - (moved[left].mean() if left.any() else 0)), np.nan)
+        )
+    return POINTS_PER_LOGIT * sway

@@ -1,0 +1,37 @@
+"""The dashboard's page."""
+
+from django.contrib.admin.views.decorators import staff_member_required
+from django.contrib.auth.decorators import permission_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from arena import access
+from arena.limits import queue
+from arena.models import Flag, Policy, Turn
+from arena.models.datasets import new_key
+from tiltyard.dashboard import figures
+
+
+@staff_member_required
+def show(request: HttpRequest) -> HttpResponse:
+    policy, days, models, queued = Policy.current(), figures.days(), figures.models(), len(queue.places())
+    context = {
+        "policy": policy,
+        "days": days,
+        "models": models,
+        "judges": figures.judges(),
+        "warnings": figures.warnings(policy, days, models),
+        "queued": queued,
+        "generating": max(Turn.unfinished().count() - queued, 0),
+        "flags": Flag.objects.filter(dismissed=False).count(),
+        "invite": request.build_absolute_uri(access.invite_link(policy)),
+    }
+    return render(request, "tiltyard/dashboard.html", context)
+
+
+@require_POST
+@permission_required("arena.change_policy")
+def replace_invite(request: HttpRequest) -> HttpResponse:
+    Policy.objects.update(invite_key=new_key())
+    return redirect("dashboard")

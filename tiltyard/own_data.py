@@ -1,0 +1,70 @@
+"""A voter's own conversations: downloading them, and erasing them."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from arena import battles, erasure, voters
+from arena.http import ErrorSerializer
+from arena.limits import rates
+from arena.models import Acceptance, Battle, Vote
+from arena.serializers import BattleSerializer
+from judges import reasons
+
+
+class OwnDataSerializer(serializers.Serializer[Any]):
+    voter = serializers.CharField(help_text="Your pseudonym.")
+    terms_accepted = serializers.ListField(child=serializers.DictField())
+    battles = serializers.ListField(
+        child=serializers.DictField(), help_text="Each with `replaced_turns`, `flags` and `verdicts`."
+    )
+    reviews = serializers.ListField(child=serializers.DictField())
+
+
+@extend_schema(tags=["battles"], responses={200: OwnDataSerializer, 429: ErrorSerializer})
+@api_view(["GET"])
+def download(request: Request) -> Response:
+    """Everything that you have written here. A battle that you have not voted on stays blind."""
+    visitor = voters.visitor(request)
+    rates.charge_light(visitor, "downloads")
+    accepted = Acceptance.objects.filter(voter__name=visitor.voter).values_list(
+        "terms", "terms__text", "created"
+    )
+    reviewed = Vote.objects.filter(voter__name=visitor.voter, imported_by=None).exclude(
+        battle__owner__name=visitor.voter
+    )
+    body = {
+        "voter": visitor.voter,
+        "terms_accepted": [dict(zip(("version", "text", "accepted"), row, strict=True)) for row in accepted],
+        "battles": [_whole(battle) for battle in battles.owned_by(visitor.voter).order_by("pk")],
+        "reviews": list(reviewed.order_by("pk").values("tstamp", "comment")),
+    }
+    return Response(
+        body, headers={"Content-Disposition": content_disposition_header(True, "my-conversations.json")}
+    )
+
+
+def _whole(battle: Battle) -> dict[str, Any]:
+    shown = BattleSerializer(battle).data
+    return {
+        **shown,
+        "replaced_turns": list(battle.turns.filter(discarded=True).order_by("pk").values("number", "prompt")),
+        "flags": list(battle.flags.values("note", "created")),
+        "verdicts": reasons.on_battle(battle, len(shown["turns"])) if shown["vote"] else [],
+    }
+
+
+@require_POST
+def erase(request: HttpRequest) -> HttpResponse:
+    count = erasure.erase_all_of(voters.of(request))
+    messages.info(request, f"Conversations erased: {count:,}.")
+    return redirect("history")
