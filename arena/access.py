@@ -59,7 +59,7 @@ class Gate:
         policy = Policy.current()
         if not (reason := obstacle(request.user, request.session, policy)):
             return None
-        if request.path.startswith("/api/") and request.path != reverse("api-docs"):
+        if request.path.startswith(("/api/", "/metrics")) and request.path != reverse("api-docs"):
             advice = "Programs send a token as `Authorization: Bearer TOKEN`."
             return JsonResponse(
                 {"detail": f"{reason} {advice}"}, status=401, headers={"WWW-Authenticate": "Bearer"}

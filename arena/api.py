@@ -72,6 +72,7 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     @extend_schema(request=StartSerializer, responses={201: BattleSerializer, **REFUSALS})
     def create(self, request: Request) -> Response:
         """Start a battle. Then read it until its last turn is no longer `streaming`, or open its socket."""
+        hub.check_open()
         return self._launch(
             prompting.start(voters.visitor(request), battles.new_id(), **self._body(StartSerializer))
         )
@@ -87,6 +88,7 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     @action(detail=True, methods=["post"])
     def turns(self, request: Request, id: str) -> Response:
         """Send another prompt to both models."""
+        hub.check_open()
         return self._launch(
             prompting.follow_up(voters.visitor(request), id, **self._body(FollowUpSerializer))
         )
@@ -97,6 +99,7 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     @action(detail=True, methods=["post"])
     def regenerate(self, request: Request, id: str) -> Response:
         """Have both models answer the last prompt again."""
+        hub.check_open()
         return self._launch(
             prompting.regenerate(voters.visitor(request), id, **self._body(VersionSerializer))
         )

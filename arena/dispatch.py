@@ -6,10 +6,12 @@ A wake-up carries no data and may be lost. The work is in the database, and the 
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 
 from celery import Task, current_app, shared_task
 from django.conf import settings
+from django.db import Error as DatabaseFault
 from django.db import connection
 from kombu.exceptions import OperationalError
 
@@ -18,45 +20,65 @@ from arena.signals import sweeping
 
 log = logging.getLogger(__name__)
 
-# A task ends after this long even if work remains, so that a worker can be stopped or take another queue.
+# A task ends after this long even if work remains, so that a worker can take another queue.
 SHIFT_SECONDS = 20
+BROKER_REST_SECONDS = 3
 
-_serving = threading.Event()
-_free_threads: dict[str, threading.Semaphore] = {}
+queue_threads: Counter[str] = Counter()
+"""For each queue, the most threads that its tasks use in one process. A worker with that many keeps none waiting."""
+
+_serving, _stopping = threading.Event(), threading.Event()
+_broker_back_at = 0.0
 
 
-def worker(name: str, step: Callable[[], bool], *, threads: int) -> Task:
+def worker(name: str, step: Callable[[], bool], *, queue: str, threads: int) -> Task:
     """Make a task that repeats `step`, which does one job and says whether it found one."""
+    free = threading.Semaphore(threads)
+    queue_threads[queue] += threads
 
     def work() -> None:
-        end = time.monotonic() + SHIFT_SECONDS
-        while step():
-            if time.monotonic() > end:
-                wake(task)
-                return
+        if not free.acquire(blocking=False):
+            return
+        end, has_more = time.monotonic() + SHIFT_SECONDS, True
+        try:
+            while has_more and time.monotonic() < end and not _stopping.is_set():
+                has_more = step()
+        except DatabaseFault as error:
+            log.warning("%s waits for the database: %s", name, type(error).__name__)
+            return
+        except Exception:
+            log.exception("%s failed; its job falls due again when the lease ends", name)
+            return
+        finally:
+            free.release()
+            connection.close()
+        if has_more:
+            wake(task)
 
-    _free_threads[name] = threading.Semaphore(threads)
-    task = shared_task(name=name)(work)
+    task = shared_task(name=name, queue=queue)(work)
     return task
 
 
 def wake(task: Task) -> None:
-    """Never raises or waits for the work: a broker fault must not fail a vote."""
-    if settings.REDIS_URL:
+    """Never raises or waits for the work: a broker fault must not fail a request."""
+    global _broker_back_at
+    if not settings.REDIS_URL:
+        if _serving.is_set():
+            threading.Thread(target=task.run, name=task.name, daemon=True).start()
+    elif time.monotonic() > _broker_back_at:
         try:
             task.apply_async(expires=SHIFT_SECONDS, retry=False)
-        except OperationalError as error:
-            log.warning("The broker is unreachable, so work waits for the next sweep: %s", error)
-    elif _serving.is_set() and _free_threads[task.name].acquire(blocking=False):
-        threading.Thread(target=_run_on_thread, args=(task,), name=task.name, daemon=True).start()
+        except OperationalError:
+            _broker_back_at = time.monotonic() + BROKER_REST_SECONDS
+            log.warning("The broker is unreachable, so work waits for the next sweep.")
 
 
 def _sweep() -> bool:
-    sweeping.send_robust(None)
+    sweeping.send(None)
     return False
 
 
-sweep = worker("arena.sweep", _sweep, threads=1)
+sweep = worker("arena.sweep", _sweep, queue="sweep", threads=1)
 
 
 def start_embedded() -> None:
@@ -67,8 +89,13 @@ def start_embedded() -> None:
         threading.Thread(target=_beat, name="beat", daemon=True).start()
 
 
-def stop_embedded() -> None:
+def take_no_more(**_: object) -> None:
     _serving.clear()
+    _stopping.set()
+
+
+def stop_embedded() -> None:
+    take_no_more()
     jobs.hand_back_all()
 
 
@@ -76,13 +103,3 @@ def _beat() -> None:
     while _serving.is_set():
         wake(sweep)
         time.sleep(settings.SWEEP_SECONDS)
-
-
-def _run_on_thread(task: Task) -> None:
-    try:
-        task.run()
-    except Exception:
-        log.exception("%s failed; its job falls due again when the lease ends", task.name)
-    finally:
-        _free_threads[task.name].release()
-        connection.close()

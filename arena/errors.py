@@ -1,5 +1,7 @@
 """Errors whose message is written for the person who caused them."""
 
+STORAGE_DOWN = "The site cannot reach its storage just now. Try again in a moment; nothing is counted twice."
+
 
 class Refused(Exception):
     """Input that cannot be acted on. The message names the cause and, where there is one, the remedy."""

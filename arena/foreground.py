@@ -46,6 +46,7 @@ def work_through(
             for _ in range(owed.filter(due_at__lte=timezone.now())[:room].count()):
                 working.append(threading.Thread(target=work, daemon=True))
                 working[-1].start()
+            jobs.let_go_of_connection()
             time.sleep(0.2)
         if crashes:
             raise crashes[0]

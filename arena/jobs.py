@@ -10,12 +10,13 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any, Self
 
 from django.conf import settings
-from django.db import DatabaseError, connection, models
+from django.db import Error as DatabaseFault
+from django.db import connection, models
 from django.utils import timezone
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,12 @@ log = logging.getLogger(__name__)
 
 def after(seconds: float) -> datetime:
     return timezone.now() + timedelta(seconds=seconds)
+
+
+def let_go_of_connection() -> None:
+    """Before a wait. A pool has fewer connections than there are threads that may be waiting for a model."""
+    if connection.vendor != "sqlite" and not connection.in_atomic_block:
+        connection.close()
 
 
 def new_lease() -> dict[str, Any]:
@@ -79,8 +86,9 @@ class Job(models.Model):
 
 def hand_back_all() -> None:
     """On the way out, let the next process start on our unfinished work at once."""
-    for job in list(_held.values()):
-        job.release(again_in=0, attempts=models.F("attempts") - 1)
+    with suppress(DatabaseFault):  # Then the leases run out instead.
+        for job in list(_held.values()):
+            job.release(again_in=0, attempts=models.F("attempts") - 1)
 
 
 def _renew_forever() -> None:
@@ -89,8 +97,8 @@ def _renew_forever() -> None:
         try:
             for job in list(_held.values()):
                 job.if_still_ours().update(due_at=after(settings.LEASE_SECONDS))
-        except DatabaseError as error:
-            log.warning("Could not renew leases: %s", error)
+        except DatabaseFault as error:
+            log.warning("Could not renew leases: %s", type(error).__name__)
         finally:
             connection.close()
 

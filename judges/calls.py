@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from arena.hashing import exact_hash
+from arena.jobs import let_go_of_connection
 from arena.limits.budget import OverBudget, Reservation, billed, tokens_in
 from arena.models import Endpoint
 from arena.providers import Completion, Fault, ProviderError, Request, blocking
@@ -65,6 +66,7 @@ def _call(job: JudgeJob, steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[st
     completions = {name: Completion() for name in requests}
     calls = {blocking.submit(request, completions[name]): name for name, request in requests.items()}
     replies, errors = {}, []
+    let_go_of_connection()
     for call in as_completed(calls):
         name = calls[call]
         speaker, step = steps[name]
@@ -89,6 +91,8 @@ def _call(job: JudgeJob, steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[st
             _keep(job, JudgeCall(**job.subject, step=name, **record))
             replies[name] = completion.text
         budget.settle(reserved[name], billed(speaker.judge, step.messages, completion))
+        if not all(each.done() for each in calls):
+            let_go_of_connection()
     if errors:
         raise errors[0]
     return replies

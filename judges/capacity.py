@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import connection, transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from arena import pairing
+from arena.jobs import let_go_of_connection
 from arena.models import Endpoint, Turn
 from judges.models import Judge, JudgeJob
 from judges.versions import active_judges
@@ -17,6 +18,7 @@ from judges.versions import active_judges
 CALLS_PER_JUDGE = 2
 # Kept free on an endpoint that also serves battles, so that one can start without queueing behind judges.
 ROOM_FOR_A_BATTLE = 2
+SPARES_FROM_CONCURRENCY = 10
 
 # Threads wait for this in turn, where they would otherwise sleep and retry on the database's lock.
 _claiming = threading.Lock()
@@ -32,6 +34,7 @@ def register(endpoints_in_use: Callable[[], Iterable[int]]) -> None:
 
 @contextmanager
 def exclusive() -> Iterator[None]:
+    let_go_of_connection()
     with _claiming, transaction.atomic():
         if connection.features.has_select_for_update:
             list(Endpoint.objects.select_for_update(no_key=True).values_list("pk"))
@@ -40,8 +43,16 @@ def exclusive() -> Iterator[None]:
 
 def with_room() -> list[Endpoint]:
     """The endpoints that can take one more call. That holds for as long as the caller is `exclusive`."""
-    busy, live = _calls(ready(), JudgeJob.running().values_list("version", flat=True)), _live_streams()
-    return [each for each in Endpoint.objects.all() if _has_room(each, busy[each.pk], 1, live)]
+    versions, live = ready(), _live_streams()
+    busy, awaited = (
+        _calls(versions, JudgeJob.running().values_list("version", flat=True)),
+        _awaited_by_voters(versions),
+    )
+    return [
+        each
+        for each in Endpoint.objects.all()
+        if each not in awaited and _has_room(each, busy[each.pk], 1 + _spared(each), live)
+    ]
 
 
 def _calls(versions: dict[int, list[Endpoint]], running: Iterable[int]) -> Counter[int]:
@@ -72,27 +83,44 @@ def workable(jobs: QuerySet[JudgeJob]) -> QuerySet[JudgeJob]:
 
 def claim(jobs: QuerySet[JudgeJob], if_room_is_left: Callable[[], None] = lambda: None) -> JudgeJob | None:
     """Take the most urgent of `jobs` whose endpoints have room."""
+    if not jobs.filter(due_at__lte=timezone.now()).exists():
+        return None
     with exclusive():
         versions, live = ready(), _live_streams()
         running = list(JudgeJob.running().values_list("version", "batch_key"))
-        busy = _calls(versions, [version for version, _ in running])
+        busy, awaited = _calls(versions, [version for version, _ in running]), _awaited_by_voters(versions)
 
-        def fits(version: int) -> bool:
+        def fits(version: int, *, backfill: bool) -> bool:
+            wanted = Counter(versions[version] * CALLS_PER_JUDGE)
             return all(
-                _has_room(each, busy[each.pk], CALLS_PER_JUDGE * versions[version].count(each), live)
-                for each in versions[version]
+                _has_room(each, busy[each.pk], calls + backfill * _spared(each), live)
+                and not (backfill and each in awaited)
+                for each, calls in wanted.items()
             )
 
+        urgent, patient = (
+            [each for each in versions if fits(each, backfill=backfill)] for backfill in (False, True)
+        )
+        candidates = jobs.filter(Q(backfill=False, version__in=urgent) | Q(version__in=patient))
         # Jobs that could share a reply go one at a time, so that the first pays for it and the rest find it.
-        candidates = jobs.filter(version__in=list(filter(fits, versions)))
         job = JudgeJob.claim(
             candidates.exclude(batch_key__in=[key for _, key in running if key]).order_by("backfill", "pk")
         )
     if job:
         busy.update([endpoint.pk for endpoint in versions[job.version_id]] * CALLS_PER_JUDGE)
-        if any(fits(version) for version, endpoints in versions.items() if endpoints):
+        if any(fits(version, backfill=job.backfill) for version, endpoints in versions.items() if endpoints):
             if_room_is_left()
     return job
+
+
+def _spared(endpoint: Endpoint) -> int:
+    """What background work leaves free, so that a voter's verdict need not wait for one of its calls to end."""
+    return CALLS_PER_JUDGE if endpoint.concurrency >= SPARES_FROM_CONCURRENCY else 0
+
+
+def _awaited_by_voters(versions: dict[int, list[Endpoint]]) -> set[Endpoint]:
+    waiting = JudgeJob.due().filter(backfill=False).values_list("version", flat=True).distinct()
+    return {endpoint for version in waiting for endpoint in versions.get(version, [])}
 
 
 def _live_streams() -> Counter[int | None]:
@@ -115,5 +143,10 @@ def _has_room(endpoint: Endpoint, busy: int, wanted: int, live: Counter[int | No
         return False
     if not busy and not live[endpoint.pk]:
         return True
-    kept_free = live[endpoint.pk] + ROOM_FOR_A_BATTLE if endpoint.pk in live else 0
+    # However many battles are on, judges keep half, or voters on a busy site would wait for a quiet hour.
+    kept_free = (
+        min(live[endpoint.pk] + ROOM_FOR_A_BATTLE, max(endpoint.concurrency // 2, ROOM_FOR_A_BATTLE + 1))
+        if endpoint.pk in live
+        else 0
+    )
     return busy + wanted <= endpoint.concurrency - kept_free

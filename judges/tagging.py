@@ -68,7 +68,7 @@ def _store(job: TagJob, category: str) -> None:
         dataset_changed.send(None, dataset_id=job.battle.dataset_id)
 
 
-tag = dispatch.worker("judges.tag", tag_next, threads=THREADS)
+tag = dispatch.worker("judges.tag", tag_next, queue="backfill", threads=THREADS)
 
 
 def wake_if_due(**_: Any) -> None:

@@ -1,5 +1,6 @@
 """Turns one job into a verdict, a retry or a recorded failure."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -106,22 +107,28 @@ def _announce(job: JudgeJob) -> None:
     dataset_changed.send(None, dataset_id=job.battle.dataset_id, votes=False)
 
 
-def rule_next(jobs: QuerySet[JudgeJob] | None = None) -> bool:
-    """With `jobs`, for a command that has threads of its own."""
-    # Each worker that finds a job wakes another, until the jobs or the endpoints' room run out.
-    job = (
-        capacity.claim(JudgeJob.objects.all(), lambda: dispatch.wake(rule))
-        if jobs is None
-        else capacity.claim(jobs)
-    )
+def rule_next(
+    jobs: QuerySet[JudgeJob] | None = None, if_room_is_left: Callable[[], None] = lambda: None
+) -> bool:
+    job = capacity.claim(JudgeJob.objects.all() if jobs is None else jobs, if_room_is_left)
     if job is not None:
         run(job)
     return job is not None
 
 
-rule = dispatch.worker("judges.rule", rule_next, threads=128)
+def _step(*, backfill: bool) -> bool:
+    # Each worker that finds a job wakes another, until the jobs or the endpoints' room run out.
+    return rule_next(JudgeJob.objects.filter(backfill=backfill), lambda: dispatch.wake(_workers[backfill]))
+
+
+_workers = {
+    False: dispatch.worker("judges.rule", partial(_step, backfill=False), queue="live", threads=64),
+    True: dispatch.worker("judges.backfill", partial(_step, backfill=True), queue="backfill", threads=64),
+}
 
 
 def wake_if_due(**_: Any) -> None:
-    if JudgeJob.due().exists() and capacity.workable(JudgeJob.due()).exists():
-        dispatch.wake(rule)
+    for backfill, task in _workers.items():
+        due = JudgeJob.due().filter(backfill=backfill)
+        if due.exists() and capacity.workable(due).exists():
+            dispatch.wake(task)

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db import DatabaseError, transaction
@@ -13,6 +14,7 @@ from django.utils import timezone
 
 from arena import dispatch
 from arena.errors import Refused, TooMany
+from arena.jobs import let_go_of_connection
 from arena.models import Dataset
 from ratings.models import Report, Snapshot
 
@@ -64,9 +66,10 @@ def latest(kind: str, dataset: Dataset, options: dict[str, Any]) -> Latest:
         Report.objects.filter(pk=report.pk, due_at=None).update(due_at=timezone.now())
     pending = report.stale or report.due_at is not None
     if pending and not (standing and snapshots.exists()):
-        dispatch.wake(refresh)
+        dispatch.wake(_workers[standing])
         end = time.monotonic() + PATIENCE_SECONDS
         while pending and time.monotonic() < end:
+            let_go_of_connection()
             time.sleep(0.03)
             pending = Report.objects.filter(pk=report.pk, due_at__isnull=False).exists()
     return Latest(snapshots.first(), refreshing=pending)
@@ -109,9 +112,9 @@ def _make_room() -> None:
     Report.objects.filter(pk__in=list(idle.values_list("pk", flat=True)[KEPT_REPORTS:])).delete()
 
 
-def refresh_next() -> bool:
+def refresh_next(**which: bool) -> bool:
     # Staleness is cleared before the votes are read, so one that lands during the fit sets it again.
-    report = Report.claim(Report.objects.order_by("-standing", "due_at"), stale=False)
+    report = Report.claim(Report.objects.filter(**which).order_by("-standing", "due_at"), stale=False)
     if report is None:
         return False
     snapshot = Snapshot(report=report)
@@ -139,9 +142,17 @@ def _publish(report: Report, snapshot: Snapshot) -> None:
         Snapshot.objects.filter(pk__in=list(old[KEPT_SNAPSHOTS:])).delete()
 
 
-refresh = dispatch.worker("ratings.refresh", refresh_next, threads=2)
+# Apart, so that a slow slice never holds up the main leaderboard.
+_workers = {
+    True: dispatch.worker(
+        "ratings.standing", partial(refresh_next, standing=True), queue="reports", threads=2
+    ),
+    False: dispatch.worker(
+        "ratings.asked", partial(refresh_next, standing=False), queue="reports", threads=2
+    ),
+}
 
 
 def wake_if_due(**_: Any) -> None:
-    if Report.due().exists():
-        dispatch.wake(refresh)
+    for standing in Report.due().values_list("standing", flat=True).distinct():
+        dispatch.wake(_workers[standing])

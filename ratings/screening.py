@@ -53,7 +53,7 @@ def unrecorded(dataset: Dataset, daily_cap: int | None) -> dict[str, Ints]:
 
 
 def summary(dataset: Dataset, more: dict[str, Ints]) -> dict[str, Any]:
-    ledger = Exclusion.objects.in_force().filter(vote__in=dataset.votes.values("pk"))
+    ledger = Exclusion.objects.in_force().filter(vote__dataset=dataset).exclude(vote__imported_by__done=False)
     counts = Counter(dict(ledger.values_list("reason").annotate(Count("pk"))))
     counts.update({reason: len(keys) for reason, keys in more.items()})
     every = np.concatenate([np.fromiter(ledger.values_list("vote", flat=True), "i8"), *more.values()])

@@ -3,13 +3,16 @@ import itertools
 import json
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from django.core.management import call_command
 from hypothesis import settings as hypothesis_settings
 
 from tests.scripted import Provider, prefers, says
+from tests.servers import Postgres, Redis
 from tests.site import Site, config_for
 
 hypothesis_settings.register_profile(
@@ -49,16 +52,39 @@ def provider():
 
 @pytest.fixture(scope="session")
 def migrated(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("migrated"))
+    site = Site(
+        tmp_path_factory.mktemp("migrated"),
+        DATABASE_URL=settings.POSTGRES.create() if settings.POSTGRES else "",
+    )
     site.output("migrate")
-    return site.folder / "data"
+    return site
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if settings.POSTGRES:
+        yield settings.POSTGRES
+        return
+    if not Postgres.programs():
+        pytest.skip("PostgreSQL is not installed")
+    with closing(Postgres().start()) as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    with closing(Redis().start()) as server:
+        yield server
 
 
 @pytest.fixture
 def site(tmp_path, migrated):
     """A site that is not serving yet."""
-    site = Site(tmp_path / "site", TILTYARD_LEASE_SECONDS="4")
-    shutil.copytree(migrated, site.folder / "data")
+    database = settings.POSTGRES.create(like=migrated.database) if settings.POSTGRES else ""
+    site = Site(tmp_path / "site", TILTYARD_LEASE_SECONDS="4", DATABASE_URL=database)
+    shutil.copytree(migrated.folder / "data", site.folder / "data")
     yield site
     site.close()
     assert "Traceback" not in site.log, site.log

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import httpx2
+import psycopg
 from websockets.sync.client import connect
 
 ROOT = Path(__file__).parent.parent
@@ -40,7 +41,10 @@ class Site:
         self.folder = folder
         self.folder.mkdir(exist_ok=True)
         self.env = {**os.environ, "TILTYARD_DATA_DIR": str(folder / "data"), **environment}
-        self.env["DJANGO_SETTINGS_MODULE"] = "tiltyard.settings"
+        self.env = {"TILTYARD_STOP_SECONDS": "1", **self.env, "DJANGO_SETTINGS_MODULE": "tiltyard.settings"}
+        self.database = environment.get("DATABASE_URL")
+        if not self.database:
+            self.env.pop("DATABASE_URL", None)
         self.processes = []
         self.port = 0
 
@@ -83,6 +87,10 @@ class Site:
         return "".join(process.log.read_text() for process in self.processes)
 
     def sql(self, query):
+        if self.database:
+            with psycopg.connect(self.database) as database:
+                cursor = database.execute(query)
+                return cursor.fetchall() if cursor.description else []
         with (
             closing(sqlite3.connect(self.folder / "data" / "tiltyard.sqlite3", timeout=30)) as database,
             database,

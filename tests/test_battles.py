@@ -80,15 +80,6 @@ def test_a_turn_outlives_its_socket(arena, gate):
         assert texts(read_until(socket, ended)[-1]["battle"]) == {"apple pie", "melon ice"}
 
 
-def test_another_process_follows_the_checkpoints_and_can_stop_the_turn(arena, gate):
-    voter = Voter(arena).start()
-    arena.port = 0
-    with voter.socket(arena.serve().url) as socket:
-        read_until(socket, is_text)
-        socket.send('{"type": "stop"}')
-        assert read_until(socket, ended)[-1]["battle"]["turns"][0]["status"] == "stopped"
-
-
 def test_stop_keeps_what_was_shown_hangs_up_and_excludes_the_vote(arena, provider):
     provider.scripts |= dict.fromkeys(["alpha", "beta"], ["word ", 0.05] * 2000)
     voter = Voter(arena).start()

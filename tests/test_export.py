@@ -67,7 +67,7 @@ def test_a_download_streams_and_holds_no_cookie_or_unvoted_battle(arena):
     voter = Voter(arena).start("Voted")
     voter.vote_for("apple")
     voter.start("Unvoted").settled()
-    arena.sql("update arena_dataset set published = 1")
+    arena.sql("update arena_dataset set published = true")
     response = httpx2.get(f"{arena.url}/api/v1/export/?filetype=parquet")
     assert response.headers["transfer-encoding"] == "chunked"
     votes = pd.read_parquet(io.BytesIO(response.content))

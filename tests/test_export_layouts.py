@@ -141,4 +141,7 @@ def test_the_card_is_the_same_from_the_command_and_the_api(exported, client, tmp
     query = {"dataset": "d", "license": "cc-by-4.0", "model": "x"}
     assert client.get("/api/v1/export/card/", query).status_code == 403
     Dataset.objects.update(published=True)
-    assert client.get("/api/v1/export/card/", query).text == card.replace("out.jsonl", "d.jsonl")
+    masked = "\nE-mail addresses, phone and card numbers and API keys are masked by pattern.\n"
+    assert client.get("/api/v1/export/card/", query).text.replace(masked, "") == card.replace(
+        "out.jsonl", "d.jsonl"
+    )

@@ -102,12 +102,13 @@ def test_columns_in_memory_follow_new_votes_imports_and_renames(command, load, m
     assert wins() == {retired.name: 5, "BETA": 3, "ALPHA": 0}
 
 
-def test_a_slice_that_nobody_has_used_for_long_is_forgotten(client):
+def test_old_slices_are_forgotten_unless_pinned_and_only_so_many_wait(client, monkeypatch):
     for language in ("de", "fr"):
         snapshot = computed(client, API, language=language).json()["snapshot"]
     client.post(f"/leaderboard/pin/{snapshot}/")
-    Snapshot.objects.update(created="2000-01-01T00:00Z")
-    client.get(API, {"language": "es"})
+    monkeypatch.setattr(reports, "KEPT_REPORTS", 0)
+    monkeypatch.setattr(reports, "MAX_WAITING", 1)
+    assert [client.get(API, {"language": each}).status_code for each in ("es", "it")] == [202, 429]
     kept = Report.objects.filter(standing=False).values_list("options", flat=True)
     assert sorted(kept) == ['{"language": "es"}', '{"language": "fr"}']
 

@@ -100,7 +100,8 @@ def test_a_voter_downloads_and_erases_every_copy_and_the_votes_stay(me, client, 
     finish(battles.regenerate(me, battle.question_id), answers={"ALPHA": "Mine, echoed"})
     client.post(f"/api/v1/battles/{battle.question_id}/vote/", {"winner": "model_a"}, "application/json")
     work()
-    judges(judge_entry("taught", "referee", examples=1))
+    provider.scripts["taught"] = says("[[A]]")
+    judges(judge_entry("taught", examples=1), judge_entry("referee"))
     provider.scripts["alpha"] = lambda body: says(body["messages"][0]["content"])
     command("run_prompts", "--past", 5, "--dataset", "set", "--judge")
     voted(voter="other", prompt="Theirs")
@@ -140,12 +141,13 @@ def test_erasing_during_a_reply_or_a_judge_call_leaves_no_trace_on_disk(arena, p
     ]
     gate.set()
     eventually(lambda: not provider.open_streams)
+    provider.scripts["alpha"] = says("Other")
     Voter(arena).start().settled()
 
     texts = "select text from arena_reply union select reply from judges_judgecall union select prompt from arena_turn"
     assert "zebra" not in str(arena.sql(texts))
     arena.close()
-    arena.sql("select 1 from arena_vote")
+    arena.sql("select 1 from arena_vote")  # The last connection to close folds SQLite's log into its file.
     assert not any(b"zebra" in file.read_bytes() for file in (arena.folder / "data").glob("*.sqlite3*"))
 
 

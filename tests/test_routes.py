@@ -42,7 +42,8 @@ ROUTES = {
         GET api/v1/grades/""",
     ACCOUNT: "GET accounts/  POST accounts/  GET accounts/password/  GET accounts/password/set/",
     STAFF: """
-        GET data/  GET judges/disagreements/  GET prompts/  GET prompts/<int:pk>/  GET dashboard/  POST api/v1/reviews/
+        GET metrics  GET data/
+        GET judges/disagreements/  GET prompts/  GET prompts/<int:pk>/  GET dashboard/  POST api/v1/reviews/
         GET api/v1/agreement/disagreements/  GET api/v1/export/  GET api/v1/export/card/""",
     ADMIN: """
         POST data/publish/  POST data/upload/  POST data/remove/  POST review/open/  POST prompts/

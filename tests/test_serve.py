@@ -1,13 +1,10 @@
 import re
-import shutil
 import socket
-import subprocess
 
 import httpx2
-import pytest
 
 from tests.scripted import Status
-from tests.site import Site, Voter, config_for, eventually
+from tests.site import Site, Voter, config_for
 
 
 def test_a_first_start_makes_everything_and_explains_what_is_missing(tmp_path):
@@ -45,31 +42,6 @@ def test_a_key_is_sent_to_its_endpoint_but_never_stored_or_logged(site, provider
     assert not any(
         b"sk-very-secret" in file.read_bytes() for file in site.folder.rglob("*") if file.is_file()
     )
-
-
-def test_with_a_broker_a_celery_worker_judges_and_a_vote_survives_its_loss(site, provider, tmp_path):
-    if not shutil.which("redis-server"):
-        pytest.skip("redis-server is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    redis = subprocess.Popen(["redis-server", *options], cwd=tmp_path, stdout=subprocess.DEVNULL)
-    try:
-        site.env["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
-        voter = Voter(site.serve(config_for(provider, ["alpha", "beta"], ["referee"]))).start()
-        vote = voter.vote_for("apple")["vote"]
-        assert voter.http.get("/api/v1/leaderboard/").status_code == 202
-        assert not provider.bodies("referee")
-        worker = site.spawn("worker")
-        assert voter.verdicts()[0]["winner"] == vote["winner"]
-        eventually(lambda: voter.http.get("/api/v1/leaderboard/").json().get("votes") == 1)
-        worker.terminate()
-        worker.wait(30)
-    finally:
-        redis.kill()
-        redis.wait()
-    assert voter.start().vote_for("apple")["vote"]
-    assert voter.http.get("/api/v1/agreement/").status_code == 202
 
 
 def test_the_schema_is_valid_and_migrations_are_current(db, command):

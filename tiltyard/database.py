@@ -1,12 +1,17 @@
 """Makes the data folder and the database ready for a command."""
 
+import sys
+from collections.abc import Iterable
+
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.db.migrations.loader import MigrationLoader
 
 from arena.errors import Refused
+from tiltyard import locks
+from tiltyard.operations import backups
 
 # Django's own commands that an operator may run first.
 DJANGO_COMMANDS = {"changepassword", "createsuperuser", "dumpdata", "loaddata", "migrate", "shell"}
@@ -16,7 +21,7 @@ def prepare(*, migrate: bool | None = None) -> None:
     """By default SQLite is migrated, while a database that other processes may share is only checked."""
     try:
         settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
+        with locks.held("migrate"):
             _migrate_if_behind(migrate)
     except OSError as error:
         raise Refused(
@@ -26,8 +31,25 @@ def prepare(*, migrate: bool | None = None) -> None:
 
 def _migrate_if_behind(migrate: bool | None) -> None:
     executor = MigrationExecutor(connection)
-    if migrate is False or not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    loader, is_embedded = executor.loader, connection.vendor == "sqlite"
+    check_not_newer(loader.applied_migrations, "The database")
+    if not executor.migration_plan(loader.graph.leaf_nodes()):
         return
-    if not (migrate or connection.vendor == "sqlite"):
+    if is_embedded and loader.applied_migrations:
+        print(f"Backed up to {backups.write_automatic('upgrade')} before upgrading.", file=sys.stderr)
+    if migrate is False:
+        return
+    # An empty database has no other version's processes on it to disturb.
+    if not (migrate or is_embedded or not loader.applied_migrations):
         raise Refused("The database is behind this version. Run `tiltyard migrate`.")
     call_command("migrate", verbosity=0)
+
+
+def check_not_newer(applied: Iterable[tuple[str, str]], what: str) -> None:
+    loader = MigrationLoader(None)
+    known = {
+        *loader.disk_migrations,
+        *(old for each in loader.disk_migrations.values() for old in each.replaces),
+    }
+    if any(app in loader.migrated_apps and (app, name) not in known for app, name in applied):
+        raise Refused(f"{what} is from a later version of Tiltyard. Upgrade this one.")

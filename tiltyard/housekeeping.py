@@ -4,13 +4,16 @@ import time
 from typing import Any
 
 from django.contrib.sessions.backends.db import SessionStore
+from django.core.cache import cache
 
 from arena import dispatch, erasure
 from arena.limits import totals
 
 EVERY_SECONDS = 600
 
-_next_at = 0.0
+HEARTBEAT, HEARTBEAT_SECONDS = "swept", 10
+
+_next_at: dict[str, float] = {}
 
 
 def tidy() -> bool:
@@ -20,11 +23,21 @@ def tidy() -> bool:
     return False
 
 
-keep_house = dispatch.worker("tiltyard.housekeeping", tidy, threads=1)
+keep_house = dispatch.worker("tiltyard.housekeeping", tidy, queue="backfill", threads=1)
 
 
 def wake_if_due(**_: Any) -> None:
-    global _next_at
-    if time.monotonic() >= _next_at:
-        _next_at = time.monotonic() + EVERY_SECONDS
+    if _is_time_for("heartbeat", HEARTBEAT_SECONDS):
+        cache.set(HEARTBEAT, time.time(), None)
+    if _is_time_for("tidying", EVERY_SECONDS):
         dispatch.wake(keep_house)
+
+
+def seconds_since_sweep() -> float:
+    return time.time() - cache.get(HEARTBEAT, 0)
+
+
+def _is_time_for(chore: str, seconds: float) -> bool:
+    if is_due := time.monotonic() >= _next_at.get(chore, 0):
+        _next_at[chore] = time.monotonic() + seconds
+    return is_due

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -57,28 +58,49 @@ MAX_UPLOAD_BYTES = _whole_number("TILTYARD_MAX_UPLOAD_MB", 2048) * 2**20
 LEASE_SECONDS = _whole_number("TILTYARD_LEASE_SECONDS", 20)
 SWEEP_SECONDS = 0.5
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "tiltyard.sqlite3",
-        "OPTIONS": {
-            # Without IMMEDIATE, a transaction that reads and then writes fails at once if another is writing.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
-        },
+STOP_SECONDS = _whole_number("TILTYARD_STOP_SECONDS", 60)
+
+
+def _postgresql(url: str) -> dict[str, Any]:
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset for SQLite.")
+    config = env.db_url_config(url)
+    pool = {
+        "min_size": 1,
+        "max_size": _whole_number("TILTYARD_POOL_SIZE", 16),
+        "timeout": 10,
+        "reconnect_timeout": 2,
     }
+    # Planning for a compiled query takes longer than any of ours does.
+    options = {"connect_timeout": 5, "options": "-c jit=off", **config.get("OPTIONS", {}), "pool": pool}
+    return {**config, "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
+
+
+_SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "tiltyard.sqlite3",
+    "OPTIONS": {
+        # Without IMMEDIATE, a transaction that reads and then writes fails at once if another is writing.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+    },
 }
+DATABASE_URL = env.str("DATABASE_URL", "")
+DATABASES = {"default": _postgresql(DATABASE_URL) if DATABASE_URL else _SQLITE}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "arena.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 5}}
+    "sweep": {"task": "arena.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 5, "queue": "sweep"}}
 }
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 
@@ -103,6 +125,8 @@ INSTALLED_APPS = [
     "allauth.socialaccount.providers.openid_connect",
 ]
 MIDDLEWARE = [
+    "tiltyard.operations.health.middleware",
+    "tiltyard.operations.metrics.middleware",
     "django.middleware.security.SecurityMiddleware",
     "tiltyard.content_security.middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -159,8 +183,6 @@ ROUTES_OPEN_TO_ALL = {
     *(
         "setup",
         "invite",
-        "live",
-        "ready",
         "account_login",
         "account_logout",
         "account_signup",
@@ -223,11 +245,19 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+LOG_FORMAT = env.str("TILTYARD_LOG_FORMAT", "text")
+if LOG_FORMAT not in ("text", "json"):
+    raise ImproperlyConfigured(f"TILTYARD_LOG_FORMAT must be text or json, not {LOG_FORMAT!r}.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"discreet": {"()": "tiltyard.operations.logs.Formatter", "as_json": LOG_FORMAT == "json"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "psycopg.pool": {"level": "ERROR"},
+        "tiltyard.requests": {"level": "INFO" if LOG_FORMAT == "json" else "WARNING"},
+    },
 }

@@ -18,6 +18,7 @@ from arena.battles import ID_PATTERN
 from tiltyard import data_page, first_admin, own_data
 from tiltyard.dashboard import views as dashboard
 from tiltyard.exports import api as exports
+from tiltyard.operations import health, metrics
 from tiltyard.prompt_sets import views as prompt_sets
 
 admin.site.site_header = admin.site.site_title = "Tiltyard admin"
@@ -46,6 +47,8 @@ api = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
 ]
+
+handler500 = health.server_error
 
 urlpatterns = [
     path("", arena.views.battle_page, name="arena"),
@@ -79,6 +82,7 @@ urlpatterns = [
     path("data/publish/", data_page.publish, name="publish"),
     path("data/upload/", data_page.upload, name="upload"),
     path("data/remove/", data_page.remove, name="remove"),
+    path("metrics", metrics.show, name="metrics"),
     path("dashboard/", dashboard.show, name="dashboard"),
     path("dashboard/invite/", dashboard.replace_invite, name="replace-invite"),
     path("invite/<str:key>/", arena.access.accept_invitation, name="invite"),

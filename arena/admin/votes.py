@@ -3,11 +3,15 @@
 from typing import Any
 
 from django.contrib import admin
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.functional import cached_property
 
 from arena import exclusions
 from arena.models import Dataset, Exclusion, Vote
+
+LISTED_ROWS = 10_000
 
 
 class NoAddOrDelete(admin.ModelAdmin):
@@ -18,12 +22,21 @@ class NoAddOrDelete(admin.ModelAdmin):
         return False
 
 
+class _FirstPages(Paginator):
+    """Counting millions of rows takes seconds, so a list ends here. A filter reaches the rest."""
+
+    @cached_property
+    def count(self) -> int:
+        return self.object_list.order_by()[:LISTED_ROWS].count()  # type: ignore[attr-defined]
+
+
 class Records(NoAddOrDelete):
     """A list that can be long, and whose rows change only through its actions."""
 
     related: list[str] = []
     list_display_links = None
     show_full_result_count = False
+    paginator = _FirstPages
     show_facets = admin.ShowFacets.NEVER
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:

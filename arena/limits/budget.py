@@ -7,6 +7,7 @@ from typing import TypeVar
 from django.db import transaction
 
 from arena.errors import TooMany
+from arena.jobs import let_go_of_connection
 from arena.limits.totals import Period
 from arena.models import Hosted, Policy
 from arena.providers import Completion, Message, blocking
@@ -95,6 +96,8 @@ def call(hosted: Hosted, messages: list[Message], completion: Completion) -> Com
 
     reservation = reserve(hosted, at_most(hosted, messages))
     try:
-        return blocking.submit(hosted.request(messages), completion).result()
+        answer = blocking.submit(hosted.request(messages), completion)
+        let_go_of_connection()
+        return answer.result()
     finally:
         reservation.settle(billed(hosted, messages, completion))

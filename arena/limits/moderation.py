@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Sequence
 
-from django.db import close_old_connections
-
 from arena.errors import Refused, Unavailable
+from arena.jobs import let_go_of_connection
 from arena.limits.totals import Period
 from arena.models import Policy
 from arena.providers import ProviderError, blocking
@@ -19,7 +18,7 @@ def check(policy: Policy, texts: Sequence[str]) -> None:
     if policy.moderation_endpoint is None:
         return
     server = policy.moderation_endpoint.server()
-    close_old_connections()  # A pooled connection must not wait here.
+    let_go_of_connection()
     try:
         flagged = blocking.moderate(server, policy.moderation_model, list(texts))
     except ProviderError as error:

@@ -418,6 +418,7 @@ class Migration(migrations.Migration):
                     "invite_key",
                     models.CharField(default=arena.models.datasets.new_key, editable=False, max_length=32),
                 ),
+                ("secret_digest", models.CharField(default="", editable=False, max_length=64)),
                 (
                     "open_signup",
                     models.BooleanField(

@@ -30,6 +30,7 @@ class Policy(models.Model):
 
     access = models.CharField(max_length=10, choices=Access, default=Access.OPEN)
     invite_key = models.CharField(max_length=32, default=new_key, editable=False)
+    secret_digest = models.CharField(max_length=64, default="", editable=False)
     open_signup = models.BooleanField(
         default=False, help_text="Anyone may create an account, without the invite link."
     )

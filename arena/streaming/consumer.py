@@ -9,10 +9,11 @@ from typing import Any
 
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
+from django.db import Error as DatabaseFault
 from django.http.request import split_domain_port, validate_host
 
 from arena import access, battles, prompting, voters
-from arena.errors import NotFound, Refused
+from arena.errors import STORAGE_DOWN, NotFound, Refused, Unavailable
 from arena.markdown import BlockStream
 from arena.models import Policy, Turn
 from arena.serializers import BattleSerializer, StartOptionsSerializer
@@ -20,6 +21,9 @@ from arena.streaming import hub
 from arena.streaming.store import off_loop
 
 log = logging.getLogger(__name__)
+
+
+TRY_AGAIN = 3011
 
 
 class BattleConsumer(AsyncJsonWebsocketConsumer):
@@ -30,7 +34,10 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
         host = headers.get("host", "")
         known_host = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
         is_ours = known_host and voters.same_origin(headers.get("origin"), host)
-        visitor = await off_loop(self._visitor) if is_ours else None
+        try:
+            visitor = await off_loop(self._visitor) if is_ours else None
+        except DatabaseFault:
+            visitor = None
         if visitor is None:
             await self.close()
             return
@@ -50,11 +57,20 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
             self.following.cancel()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            await self._receive(text_data)
+        except DatabaseFault:
+            await self._give_up(STORAGE_DOWN)
+
+    async def _give_up(self, message: str) -> None:
+        await self.send_json({"type": "error", "message": message})
+        await self.close(code=TRY_AGAIN)
+
+    async def _receive(self, text_data: str | None) -> None:
         # Asked each time, so that signing out or a new invite link ends an open socket too.
         visitor = await off_loop(self._visitor)
         if visitor is None or visitor.voter != self.voter:
-            await self.send_json({"type": "error", "message": "You no longer have access. Reload the page."})
-            await self.close()
+            await self._give_up("You no longer have access. Reload the page.")
             return
         try:
             await self._obey(visitor, _parse(text_data))
@@ -84,6 +100,9 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
                 raise Refused("Send start or follow_up with a prompt, or regenerate, stop or sync.")
 
     async def _launch(self, begin: Callable[..., Turn], visitor: voters.Visitor, *arguments: object) -> None:
+        if hub.is_draining():
+            await self.close(code=TRY_AGAIN)  # The page connects to another process and sends it again.
+            return
         await hub.launch(await off_loop(begin, visitor, self.battle_id, *arguments))
 
     def _follow(self) -> None:
@@ -100,11 +119,15 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
                 if streaming_turn is None:
                     return
                 await self._relay(streaming_turn)
+        except Unavailable as refusal:
+            await self._give_up(str(refusal))
+        except DatabaseFault:
+            await self._give_up(STORAGE_DOWN)
         except OSError:
             pass  # The browser has gone; the turn goes on without it.
         except Exception:
             log.exception("A battle socket broke down")
-            await self.close(code=3011)
+            await self.close(code=TRY_AGAIN)
 
     async def _relay(self, turn_id: int) -> None:
         panes = BlockStream(), BlockStream()

@@ -3,13 +3,16 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import AsyncIterator, Coroutine, Sequence
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
-from django.db import DatabaseError
+from django.db import Error as DatabaseFault
 
 from arena import battles
+from arena.errors import Unavailable
 from arena.limits import queue
 from arena.models import Turn
 from arena.streaming import store
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 1
 QUEUE_SECONDS = 0.25
 
+_draining = threading.Event()
 _turns: dict[int, LiveTurn] = {}
 _tasks: dict[object, asyncio.Task[None]] = {}
 
@@ -47,9 +51,31 @@ async def watch(turn_id: int) -> AsyncIterator[tuple[int, Sequence[str]]]:
         change = live.next_change()
         yield live.place, [side.shown for side in live.sides]
         await change.wait()
+    if live and live.is_lost:
+        raise Unavailable("The answers could not be saved. Try the prompt again once the site is back.")
     while texts := await off_loop(store.read_checkpoint, turn_id):
         yield (0 if any(texts) else (await off_loop(queue.places)).get(turn_id, 0)), texts
         await asyncio.sleep(CHECKPOINT_SECONDS / 2)
+
+
+def check_open() -> None:
+    if _draining.is_set():
+        raise Unavailable("This server is restarting. Send that again in a moment.")
+
+
+def is_draining() -> bool:
+    return _draining.is_set()
+
+
+async def drain(seconds: float, give_up: Callable[[], bool]) -> None:
+    _draining.set()
+    end = time.monotonic() + seconds
+    if _turns:
+        log.warning("Waiting up to %d s for %d turns to end. Press Ctrl-C to stop now.", seconds, len(_turns))
+        while _turns and time.monotonic() < end and not give_up():  # noqa: ASYNC110  A signal sets `give_up`.
+            await asyncio.sleep(0.1)
+        await shut_down()
+        await asyncio.sleep(0.5)  # For the sockets to send how the turns ended.
 
 
 async def shut_down() -> None:
@@ -72,8 +98,8 @@ async def _checkpoint_while_busy() -> None:
         texts = {pk: {side.reply.pk: side.shown for side in live.sides} for pk, live in _turns.items()}
         try:
             to_stop = await off_loop(store.checkpoint, texts)
-        except DatabaseError as error:
-            log.warning("Could not save the running turns: %s", error)
+        except DatabaseFault as error:
+            log.warning("Could not save the running turns: %s", type(error).__name__)
             continue
         for turn_id in _turns.keys() & to_stop:
             _turns[turn_id].stop()
@@ -82,7 +108,7 @@ async def _checkpoint_while_busy() -> None:
 async def _admit_while_queued() -> None:
     while waiting := [live for live in _turns.values() if live.place]:
         await asyncio.sleep(QUEUE_SECONDS)
-        with suppress(DatabaseError):
+        with suppress(DatabaseFault):
             places = await off_loop(queue.places)
             for live in waiting:
                 live.move_up(places.get(live.turn.pk, 0))

@@ -4,6 +4,10 @@ import asyncio
 import logging
 import time
 
+from django.conf import settings
+from django.db import Error as DatabaseFault
+from prometheus_client import Counter
+
 from arena.models import Battle, Turn
 from arena.providers import Completion, ProviderError, client
 from arena.streaming import store
@@ -16,13 +20,17 @@ FRAME_SECONDS = 0.05
 MAX_REPLACEMENTS = 3
 
 
+TURNS = Counter("tiltyard_turns", "Turns that this process ran, by how they ended.", ["status"])
+CHARACTERS = Counter("tiltyard_streamed_characters", "Characters of the replies in those turns.")
+
+
 class LiveTurn:
     """Reads both models and decides what may be shown. It runs whether or not a socket is watching."""
 
     def __init__(self, turn: Turn, place: int) -> None:
         self.turn = turn
         self.sides: list[Side] = []
-        self.ended = False
+        self.ended = self.is_lost = False
         self.place = place  # In the queue; 0 once it may run.
         self._interrupted: str | None = None
         self._tried: set[int] = set()
@@ -51,12 +59,30 @@ class LiveTurn:
             while self.place and not self._interrupted:  # noqa: ASYNC110  Stop has to end the wait too.
                 await asyncio.sleep(FRAME_SECONDS)
             status = self._interrupted or await self._generate()
-            await off_loop(store.finish, self.turn, self.sides, status)
+            await self._save(status)
+        except DatabaseFault:
+            log.warning("Turn %s could not be saved; the sweep will fail it", self.turn.pk)
+            self.is_lost = True
         except Exception:
             log.exception("Turn %s broke down; the sweep will fail it", self.turn.pk)
         finally:
             self.ended = True
             self._announce()
+
+    async def _save(self, status: str) -> None:
+        """The replies are paid for, so a short outage is waited out."""
+        end = time.monotonic() + settings.LEASE_SECONDS / 2
+        while True:
+            try:
+                await off_loop(store.finish, self.turn, self.sides, status)
+            except DatabaseFault:
+                if time.monotonic() > end:
+                    raise
+                await asyncio.sleep(1)
+            else:
+                TURNS.labels(status).inc()
+                CHARACTERS.inc(sum(len(side.shown) for side in self.sides))
+                return
 
     async def _generate(self) -> str:
         async with asyncio.TaskGroup() as group:
@@ -89,7 +115,10 @@ class LiveTurn:
             if seen or self.turn.battle.mode != Battle.Mode.BLIND or len(self._tried) >= 2 + MAX_REPLACEMENTS:
                 return False
             opponent = next(each.model for each in self.sides if each is not side)
-            reply = await off_loop(store.replace_model, self.turn, side, opponent, self._tried)
+            try:
+                reply = await off_loop(store.replace_model, self.turn, side, opponent, self._tried)
+            except DatabaseFault:
+                return False
             if reply is None:
                 return False
             side.model, side.reply, side.error = reply.model, reply, None

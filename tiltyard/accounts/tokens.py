@@ -24,7 +24,7 @@ def issue(user: User, name: str) -> str:
 def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def authenticate(request: HttpRequest) -> HttpResponse:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() in ("bearer", "token") and request.path.startswith("/api/"):
+        if scheme.lower() in ("bearer", "token") and request.path.startswith(("/api/", "/metrics")):
             token = (
                 ApiToken.objects.filter(digest=_digest(secret.strip()), user__is_active=True)
                 .select_related("user")

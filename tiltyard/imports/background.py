@@ -5,12 +5,12 @@ import time
 from typing import Any
 
 from django.db import DatabaseError
-from filelock import Timeout
 
 from arena import dispatch
 from arena.errors import Refused
 from arena.formats.reader import VoteFile
 from arena.formats.records import ReadOptions
+from tiltyard import locks
 from tiltyard.imports import removal
 from tiltyard.imports.importer import import_files
 from tiltyard.models import Upload
@@ -23,14 +23,14 @@ PROGRESS_SECONDS = 0.5
 
 def import_next() -> bool:
     try:
-        with removal.lock().acquire(blocking=False):
+        with removal.lock(wait=False):
             removal.tidy()
             upload = Upload.claim(Upload.objects.order_by("pk"))
             if upload:
                 with upload.renewed():
                     _run(upload)
             return upload is not None
-    except Timeout:
+    except locks.Taken:
         return False
 
 
@@ -61,7 +61,7 @@ def _run(upload: Upload) -> None:
         upload.path.unlink(missing_ok=True)
 
 
-run_imports = dispatch.worker("tiltyard.import", import_next, threads=1)
+run_imports = dispatch.worker("tiltyard.import", import_next, queue="backfill", threads=1)
 
 
 def wake_if_due(**_: Any) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import F
 
 from arena.errors import Refused
@@ -78,6 +78,7 @@ def import_files(
             line for file, found in zip(files, surveys, strict=True) for line in writer.write(file, found)
         ]
         writer.commit()
+        _refresh_statistics(sum(found.records for found in surveys))
     except Exception:
         with suppress(DatabaseError):
             removal.tidy()
@@ -89,6 +90,13 @@ def import_files(
             "Excluded {votes:,}: {text}.".format(**each) for each in screening.summary(dataset, {})["reasons"]
         ]
     return [*summary, f"Votes in {dataset} now: {dataset.count_votes():,}."]
+
+
+def _refresh_statistics(rows: int) -> None:
+    """PostgreSQL plans for the tables as it last saw them, which after a large import is far off."""
+    if connection.vendor == "postgresql" and rows > BATCH_RECORDS:
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
 
 
 class _Writer:

@@ -1,24 +1,24 @@
 """Removes datasets, and what unfinished imports left behind. Both are first hidden, then deleted in batches."""
 
 import time
+from contextlib import AbstractContextManager
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
-from filelock import FileLock
 
 from arena.errors import Refused
 from arena.models import LIVE, Battle, ChatModel, Dataset, Import, Reply, Turn, Vote, Voter
 from judges.models import Judge, JudgeCall, Verdict
+from tiltyard import locks
 from tiltyard.models import PromptRun
 
 BATCH_ROWS = 2000
 
 
-def lock() -> FileLock:
-    """Held while importing or tidying. The system frees it when its holder dies, however that happens."""
-    return FileLock(settings.DATA_DIR / "import.lock")
+def lock(*, wait: bool = True) -> AbstractContextManager[None]:
+    """Held while importing or tidying."""
+    return locks.held("import", wait=wait)
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from typing import Any
 
 import django
 from django.core.management.base import BaseCommand, CommandError
-from django.db import DatabaseError
+from django.db import Error as DatabaseFault
 from rich.console import Console
 from rich.table import Table
 
@@ -36,8 +36,10 @@ class SiteCommand(BaseCommand):
             self.run(**options)
         except Refused as refusal:
             raise CommandError(str(refusal)) from None
-        except DatabaseError as error:
-            raise CommandError(f"The database failed: {error}. Check its disk and its settings.") from None
+        except DatabaseFault as error:
+            raise CommandError(
+                f"The database failed: {str(error).partition(chr(10))[0]}. Check its disk and its settings."
+            ) from None
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise CommandError(f"{where}{error.strerror or error}.") from None

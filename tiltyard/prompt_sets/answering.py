@@ -120,7 +120,7 @@ def erase_copies(battles: Sequence[int], **_: Any) -> None:
         erasure.erase(keys)
 
 
-answer = dispatch.worker("tiltyard.answer", answer_next, threads=64)
+answer = dispatch.worker("tiltyard.answer", answer_next, queue="backfill", threads=64)
 
 
 def wake_if_due(**_: Any) -> None:

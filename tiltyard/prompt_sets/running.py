@@ -141,7 +141,7 @@ def _advance_all() -> bool:
     return any(moved)
 
 
-advance_runs = dispatch.worker("tiltyard.advance", _advance_all, threads=1)
+advance_runs = dispatch.worker("tiltyard.advance", _advance_all, queue="backfill", threads=1)
 
 
 def wake_if_due(**_: Any) -> None:

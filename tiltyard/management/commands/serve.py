@@ -3,20 +3,23 @@ import signal
 import socket
 import sys
 from argparse import ArgumentParser
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import uvicorn
 from django.conf import settings
+from django.db import connection
 
 from arena import access, pairing
 from arena.errors import Refused
 from arena.models import Endpoint, Policy
 from arena.providers import ProviderError
-from tiltyard import configuration, database, first_admin
+from tiltyard import configuration, database, first_admin, locks
 from tiltyard.local import models as local
 from tiltyard.management.base import SiteCommand
+from tiltyard.operations import checks
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -38,13 +41,17 @@ class Command(SiteCommand):
         )
 
     def prepare(self, options: dict[str, Any]) -> None:
-        database.prepare(migrate=True)
+        """Waits until it is known that no other server has the data folder."""
 
     def run(self, **options: Any) -> None:
         # uvicorn raises the signal again once it has shut down, which by default would skip our clean-up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         with ExitStack() as stack:
             listener = stack.enter_context(_listen(options["host"], options["port"]))
+            if connection.vendor == "sqlite":
+                stack.enter_context(_alone())
+            database.prepare(migrate=True)
+            checks.claim_secret(self.progress.print)
             if options["config"]:
                 for change in configuration.apply_file(options["config"]):
                     self.progress.print(change)
@@ -63,7 +70,8 @@ class Command(SiteCommand):
             )
             config.load()
             self._announce(options["host"], listener.getsockname()[1])
-            uvicorn.Server(config).run([listener])
+            connection.close()
+            _Server(config).run([listener])
 
     def _announce(self, host: str, port: int) -> None:
         name = socket.gethostname() if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
@@ -90,6 +98,29 @@ class Command(SiteCommand):
         if link := first_admin.link():
             self.stdout.write(f"Create the admin account (this link works once): {address}{link}")
         self.stdout.flush()
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Take no new connection, so that a proxy turns elsewhere, but let the open ones see their turns end."""
+        from arena.streaming import hub
+
+        for server in self.servers:
+            server.close()
+        await hub.drain(settings.STOP_SECONDS, lambda: self.force_exit)
+        await super().shutdown(sockets)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    try:
+        with locks.held("serve", wait=False):
+            yield
+    except locks.Taken:
+        raise Refused(
+            f"Another server is using {settings.DATA_DIR}. Stop it, set another TILTYARD_DATA_DIR, "
+            "or move to PostgreSQL to run several."
+        ) from None
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,110 @@
+"""What `doctor` looks at. Each check says what it found, or refuses with the remedy."""
+
+import shutil
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import connection
+from django.utils.crypto import salted_hmac
+
+from arena import dispatch
+from arena.errors import Refused
+from arena.models import ChatModel, Endpoint, Policy
+from arena.providers import Fault, ProviderError, blocking
+from judges.models import Judge, Tagger
+from tiltyard import database, housekeeping, locks
+
+MIN_FREE_MEGABYTES = 200
+MAX_SWEEP_SECONDS = 3 * housekeeping.HEARTBEAT_SECONDS
+_OTHER_SECRET = (
+    "This process has another secret than the one that the site began with, so it takes voters for other people. "
+    "Give every process the same TILTYARD_SECRET_KEY. "
+    "If you meant to change it, run `tiltyard doctor --accept-secret`."
+)
+
+
+def storage() -> str:
+    database.prepare()
+    free = shutil.disk_usage(settings.DATA_DIR).free // 2**20
+    if free < MIN_FREE_MEGABYTES:
+        raise Refused(f"Only {free:,} MB are free in {settings.DATA_DIR}. Make room.")
+    policy = Policy.current()
+    Policy.objects.filter(pk=policy.pk).update(id=policy.pk)
+    return f"{connection.display_name} is up to date and can be written to."
+
+
+def secret() -> str:
+    if Policy.current().secret_digest not in ("", _digest()):
+        raise Refused(_OTHER_SECRET)
+    return "It is the site's own."
+
+
+def claim_secret(warn: Callable[[str], None] = print, *, replace: bool = False) -> None:
+    """The first process to serve a database records which secret it has."""
+    if replace or not Policy.current().secret_digest:
+        Policy.objects.update(secret_digest=_digest())
+    elif Policy.current().secret_digest != _digest():
+        warn(f"Warning: {_OTHER_SECRET}")
+
+
+def broker() -> str:
+    if not settings.REDIS_URL:
+        return "None is needed: the server does the background work."
+    import redis
+
+    try:
+        redis.Redis.from_url(settings.REDIS_URL, socket_timeout=3, socket_connect_timeout=3).ping()
+    except (redis.RedisError, ValueError) as error:
+        raise Refused(
+            f"Redis does not answer ({type(error).__name__}). Start it, or correct REDIS_URL."
+        ) from None
+    return "Redis answers."
+
+
+def workers() -> str:
+    if settings.REDIS_URL:
+        from tiltyard.celery import app
+
+        broker()
+        found = app.control.inspect(timeout=2).active_queues() or {}
+        served = {queue["name"] for queues in found.values() for queue in queues}
+        if missing := sorted(dispatch.queue_threads.keys() - served):
+            raise Refused(f"No worker takes these queues: {', '.join(missing)}. Start `tiltyard worker`.")
+    elif connection.vendor == "sqlite" and not is_being_served():
+        return "The server is not running. It does this work when it is."
+    if housekeeping.seconds_since_sweep() > MAX_SWEEP_SECONDS:
+        remedy = "Run one worker without --no-beat." if settings.REDIS_URL else "Is `tiltyard serve` running?"
+        raise Refused(f"Nothing has looked for work in the last {MAX_SWEEP_SECONDS} s. {remedy}")
+    return "Work is being taken up."
+
+
+def endpoint(checked: Endpoint) -> str:
+    """Only its list of models is asked for, which costs nothing."""
+    wanted = {
+        each.model
+        for kind in (ChatModel, Judge, Tagger)
+        for each in kind.objects.filter(endpoint=checked, active=True)
+    }
+    try:
+        offered = blocking.list_models(checked.server())
+    except ProviderError as error:
+        if error.fault == Fault.NO_MODEL:
+            return "It answers, but lists no models. Check base_url, or use Test this model in the admin."
+        raise Refused(str(error)) from None
+    if missing := sorted(
+        wanted - {name for each in offered for name in (each, each.removesuffix(":latest"))}
+    ):
+        return f"It answers, but does not list {', '.join(missing)}. Use Test this model in the admin."
+    return "It answers, and lists each model that is used."
+
+
+def is_being_served() -> bool:
+    try:
+        with locks.held("serve", wait=False):
+            return False
+    except locks.Taken:
+        return True
+
+
+def _digest() -> str:
+    return salted_hmac("tiltyard.secret", "", algorithm="sha256").hexdigest()
