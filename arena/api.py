@@ -17,6 +17,7 @@ from arena.models import Battle, Policy, Turn, Winner
 from arena.serializers import (
     BattleSerializer,
     BattleSummarySerializer,
+    ReceiptSerializer,
     StartOptionsSerializer,
     with_summaries,
 )
@@ -114,13 +115,13 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     @extend_schema(
         parameters=[BATTLE_ID],
         request=VoteSerializer,
-        responses={200: BattleSerializer, 201: BattleSerializer, **REFUSALS},
+        responses={200: ReceiptSerializer, 201: ReceiptSerializer, **REFUSALS},
     )
     @action(detail=True, methods=["post"])
     def vote(self, request: Request, id: str) -> Response:
         """Vote, which ends the battle and reveals the models. The same vote again answers 200."""
-        _, created = voting.cast(self.voter, id, **self._body(VoteSerializer))
-        return self._battle(id, status=201 if created else 200)
+        receipt = voting.cast(self.voter, id, **self._body(VoteSerializer))
+        return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
 
     @extend_schema(
         parameters=[BATTLE_ID], request=FlagSerializer, responses={200: BattleSerializer, **REFUSALS}

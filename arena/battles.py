@@ -20,10 +20,12 @@ from arena.jobs import new_lease
 from arena.limits import budget, queue
 from arena.models import Battle, ChatModel, Dataset, Flag, Policy, Reply, Turn, Voter
 from arena.providers import Message
+from arena.seen import SeenTurn
 from arena.signals import turn_begun
 from arena.text import storable
 
 ID_PATTERN = "[0-9a-f]{32}"
+ENDED = "This battle ended with your vote. Start a new one."
 NOT_YOURS = "There is no such battle, or it is not yours."
 
 
@@ -49,12 +51,16 @@ def open_for_change(voter: str, battle_id: str, version: int | None) -> tuple[Ba
     battle = find(voter, battle_id, lock=True)
     turns = list(battle.turns.order_by("pk"))
     if battle.votes.filter(voter=battle.owner_id).exists():
-        raise Conflict("This battle ended with your vote. Start a new one.")
+        raise Conflict(ENDED)
+    check_unchanged(turns, version)
+    return battle, turns[-1]
+
+
+def check_unchanged(turns: Sequence[Turn | SeenTurn], version: int | None) -> None:
     if turns[-1].status == Turn.Status.STREAMING:
         raise Conflict("The models are still writing. Wait for them, or press Stop.")
     if version is not None and version != len(turns):
         raise Conflict("This battle has moved on, perhaps in another tab. Here is the latest.")
-    return battle, turns[-1]
 
 
 def start(voter: str, battle_id: str, prompt: str, models: Sequence[str] = ()) -> Turn:
@@ -132,7 +138,7 @@ def flag(voter: str, battle_id: str, turn: int, side: str, note: str) -> None:
         raise Conflict("That turn has no finished reply to flag.")
     reply = found.reply_a_id if side == "a" else found.reply_b_id
     Flag.objects.update_or_create(
-        reply_id=reply, defaults={"battle": battle, "turn": found, "note": storable(note)}
+        reply_id=reply, defaults={"battle": battle, "turn": found, "note": storable(note), "dismissed": False}
     )
 
 
@@ -143,7 +149,7 @@ def share(voter: str, battle_id: str) -> None:
     Battle.everything.filter(pk=battle.pk, share_key=None, erased=False).update(share_key=new_id())
 
 
-def is_answered(turn: Turn) -> bool:
+def is_answered(turn: Turn | SeenTurn) -> bool:
     ended_well = turn.status in (Turn.Status.DONE, Turn.Status.STOPPED)
     return ended_well and all(reply.text for reply in turn.replies)
 

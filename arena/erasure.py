@@ -1,15 +1,18 @@
 """Erases conversations, at their voter's wish or when the retention period ends. Their votes stay."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from arena import battles
 from arena.jobs import after
 from arena.models import Battle, Dataset, Flag, Policy, Reply, Turn, Vote
 from arena.signals import dataset_changed, text_erased
+from arena.starters import STARTER_HASHES
 
 BATCH_BATTLES = 200
 
@@ -24,9 +27,15 @@ def erase_all_of(voter: str) -> int:
 
 @transaction.atomic
 def erase(keys: Sequence[int]) -> None:
-    """Lengths and style counts stay, for the statistics. The prompt's hash goes, since it could be guessed."""
+    """Lengths and style counts stay, for the statistics. So does which battles had the same prompt."""
     erased, turns = Battle.everything.filter(pk__in=keys), Turn.everything.filter(battle__in=keys)
-    erased.update(erased=True, share_key=None, prompt_hash=None)
+    hashes: set[Any] = set(erased.filter(erased=False).values_list("prompt_hash", flat=True))
+    for hashed in hashes - {
+        None,
+        *STARTER_HASHES,
+    }:
+        erased.filter(erased=False, prompt_hash=hashed).update(prompt_hash=disguised(hashed))
+    erased.update(erased=True, share_key=None)
     # Taking its lease keeps a running turn from writing its text back.
     turns.filter(status=Turn.Status.STREAMING).update(
         status=Turn.Status.FAILED, lease="", due_at=None, ended=timezone.now()
@@ -40,6 +49,12 @@ def erase(keys: Sequence[int]) -> None:
     Dataset.revise(datasets)
     for dataset_id in datasets:
         dataset_changed.send(None, dataset_id=dataset_id)
+
+
+def disguised(prompt_hash: int) -> int:
+    """Equal for equal prompts, but no longer something that a guess at the text can be checked against."""
+    keyed = salted_hmac("tiltyard.prompt", str(prompt_hash), algorithm="sha256")
+    return int.from_bytes(keyed.digest()[:8], signed=True)
 
 
 def wipe(replies: Q) -> None:

@@ -1,7 +1,7 @@
 """The ledger of votes that do not count, and the rules that are applied as a vote is cast."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from itertools import islice
 
@@ -9,22 +9,22 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from arena import reasons
+from arena import reasons, sql
 from arena.limits.totals import Period
 from arena.models import Battle, Exclusion, Policy, Turn, Vote, Voter
+from arena.seen import SeenTurn
 from arena.signals import dataset_changed
 
 # This much is taken in at a glance, and no reply is so long that seeing it to be bad must take longer than that.
 GLANCE_CHARS = 200
 MAX_READING_SECONDS = 3
 
+_VOTES_SINCE = "SELECT count(*) FROM arena_vote WHERE voter_id = %s AND tstamp >= %s"
 
-def screen(vote: Vote, turns: list[Turn], shown_since: datetime | None) -> None:
-    """`turns` are all that the voter has seen, with their replies and models, and end with the one voted on."""
-    policy, last = Policy.current(), turns[-1]
-    replies = [
-        (reply.text, (reply.model.name, reply.model.model)) for turn in turns for reply in turn.replies
-    ]
+
+def screen(vote: Vote, turns: Sequence[SeenTurn], shown_since: datetime | None) -> list[str]:
+    """`turns` are all that the voter has seen, and end with the one voted on. Returns the reasons, in words."""
+    policy, replies = Policy.current(), [reply for turn in turns for reply in turn.replies]
     # A name that was seen stays known after regenerating, but a failure that was tried again spoils nothing.
     found = reasons.of_replies(replies[-2:]) | (reasons.of_replies(replies[:-2]) - {"failed"})
     if vote.battle.mode != Battle.Mode.BLIND:
@@ -32,15 +32,15 @@ def screen(vote: Vote, turns: list[Turn], shown_since: datetime | None) -> None:
     if any(turn.status == Turn.Status.STOPPED and not turn.discarded for turn in turns):
         found.add("stopped")
     if policy.reading_speed and shown_since:
-        to_read = min(len(reply.text) for reply in last.replies) - GLANCE_CHARS
+        to_read = min(len(reply.text) for reply in replies[-2:]) - GLANCE_CHARS
         if time.time() - shown_since.timestamp() < min(to_read / policy.reading_speed, MAX_READING_SECONDS):
             found.add("hasty")
-    if (
-        Vote.everything.filter(voter=vote.voter_id, tstamp__gte=Period.today().start.timestamp()).count()
-        > policy.daily_votes
-    ):
+    [(today,)] = sql.run(_VOTES_SINCE, vote.voter_id, Period.today().start.timestamp())
+    if today > policy.daily_votes:
         found.add("capped")
-    Exclusion.objects.bulk_create(Exclusion(vote=vote, reason=reason) for reason in sorted(found))
+    if found:
+        Exclusion.objects.bulk_create(Exclusion(vote_id=vote.pk, reason=reason) for reason in sorted(found))
+    return [reasons.REASONS[reason] for reason in sorted(found)]
 
 
 def told_to_voter(vote: Vote) -> list[str]:

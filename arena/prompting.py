@@ -1,6 +1,7 @@
 """What a prompt has to pass before a model sees it. Sockets and the REST API both come here."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from arena import battles, voters
 from arena.errors import Conflict
@@ -21,33 +22,34 @@ def start(
     prompt, policy = battles.checked(prompt), Policy.current()
     if terms and terms != policy.terms_version:
         raise Conflict("The terms have changed. Reload the page to read them; your prompt is kept.")
-    _admit(visitor, policy)
-    if policy.proof_of_work and not visitor.is_signed_in:
-        proof.redeem(proof_of_work)
-    moderation.check(policy, [prompt])
-    turn = battles.start(visitor.voter, battle_id, prompt, models)
-    Terms.objects.bulk_create([Terms(policy.terms_version, policy.terms)], ignore_conflicts=True)
-    accepted = Acceptance(voter_id=turn.battle.owner_id or 0, terms_id=policy.terms_version)
-    Acceptance.objects.bulk_create([accepted], ignore_conflicts=True)
+    with _admitted(visitor, policy):
+        if policy.proof_of_work and not visitor.is_signed_in:
+            proof.redeem(proof_of_work)
+        moderation.check(policy, [prompt])
+        turn = battles.start(visitor.voter, battle_id, prompt, models)
+    accepted = {"voter_id": turn.battle.owner_id, "terms_id": policy.terms_version}
+    if not Acceptance.objects.filter(**accepted).exists():
+        Terms.objects.bulk_create([Terms(policy.terms_version, policy.terms)], ignore_conflicts=True)
+        Acceptance.objects.bulk_create([Acceptance(**accepted)], ignore_conflicts=True)
     return turn
 
 
 def follow_up(visitor: Visitor, battle_id: str, prompt: str, version: int | None = None) -> Turn:
     prompt, policy = battles.checked(prompt), Policy.current()
-    _admit(visitor, policy)
-    if policy.moderation_endpoint_id:
-        # A prompt can be harmless by itself and still carry on what came before, on either side.
-        last = battles.find(visitor.voter, battle_id).conversation()[-1]
-        earlier = [f"{last.prompt}\n\n{reply.text}\n\n{prompt}" for reply in last.replies]
-        moderation.check(policy, [prompt, *earlier])
-    return battles.follow_up(visitor.voter, battle_id, prompt, version)
+    with _admitted(visitor, policy):
+        if policy.moderation_endpoint_id:
+            # A prompt can be harmless by itself and still carry on what came before, on either side.
+            last = battles.find(visitor.voter, battle_id).conversation()[-1]
+            earlier = [f"{last.prompt}\n\n{reply.text}\n\n{prompt}" for reply in last.replies]
+            moderation.check(policy, [prompt, *earlier])
+        return battles.follow_up(visitor.voter, battle_id, prompt, version)
 
 
 def regenerate(visitor: Visitor, battle_id: str, version: int | None = None) -> Turn:
-    _admit(visitor, Policy.current())
-    return battles.regenerate(visitor.voter, battle_id, version)
+    with _admitted(visitor, Policy.current()):
+        return battles.regenerate(visitor.voter, battle_id, version)
 
 
-def _admit(visitor: Visitor, policy: Policy) -> None:
+def _admitted(visitor: Visitor, policy: Policy) -> AbstractContextManager[None]:
     voters.check_not_banned(visitor.voter)
-    rates.charge_prompt(visitor, policy)
+    return rates.prompt_charged(visitor, policy)

@@ -7,7 +7,7 @@ from arena import families
 from arena.style import without_code
 
 # These name nothing but a model.
-_PLAIN_NAMES = r"chat ?gpt|gpt-?\d[\w.]*|deepseek|qwen|chatglm|glm-?\d|mixtral|smollm|stablelm|wizardlm|open ?assistant|通义千问|文心一言"
+_PLAIN_NAMES = r"chat ?gpt|gpt-oss|meta ai|le chat(?=,? (?:an? |created|made|from))|gpt-?\d[\w.]*|deepseek|qwen|chatglm|glm-?\d|mixtral|smollm|stablelm|wizardlm|open ?assistant|通义千问|文心一言"
 # These are also people, animals and signs of the zodiac, so they need more to go on.
 _OTHER_NAMES = "claude|gemini|gemma|bard|llama|mistral|grok|vicuna|alpaca|koala|falcon|phi|kimi|copilot|command|palm|dolly|zephyr|ernie|nova"
 _MAKERS = (
@@ -17,28 +17,33 @@ _MAKERS = (
 )
 _AI = r"(?:\bAI\b|artificial intelligence|language model|\bLLM\b|chat ?bot|\bassistant\b|\bmodel\b)"
 _I_AM = r"\b(?:I am|I['’]m|my name is|my name['’]s|call me|ich bin|ich heiße|je suis|je m['’]appelle|soy|sou|sono|я|меня зовут)"
-_CALLED = (
-    r"(?:\s+(?:called|named|known as|based on|powered by|running on|actually|just|not \w+,? but|o|el|[—–-]))*"
-)
-_MADE = r"(?:created|developed|trained|made|built|designed|fine-?tuned|programmed)"
 _MAKER = rf"(?<![a-z])(?:{_MAKERS})(?![a-z])"
-_BY = r"(?:by|at|from)\s+(?:(?:the|a|an|team|of|researchers|engineers|people|company|at|from|called)\s+){0,5}"
+_CALLED = rf"(?:\s+(?:called|named|known as|(?:based on|powered by|running on|an? version of)(?: the| {_MAKER}['’]s)?|actually|just|not \w+,? but|o|el|[—–-]))*"
+_MADE = r"(?:created|developed|trained|made|built|designed|fine-?tuned|programmed)"
+_BY = r"(?:by|at|from)\s+(?:(?:the|a|an|team|of|researchers|engineers|people|company|at|from|called|qwen)\s+){0,5}"
 _WORDS = r"[^.!?\n]"
+_ANY_MODEL = rf"(?:{_PLAIN_NAMES}|{_OTHER_NAMES})"
+# "As ..." speaks of oneself only at the start of a clause, and with "I" or "my" to come.
+_AS = rf"(?:^|(?<=[.!?,;:—] )|(?<=\bbut )|(?<=\bthat ))as(?={_WORDS}{{0,120}}\b(?:I|my)\b)"
+# An assistant or a model can be a person, unless somebody made it.
+_SURELY_AI = r"(?:\bAI\b|artificial intelligence|language model|\bLLM\b|chat ?bot)"
 
 _CLAIMS = re.compile(
     "|".join(
         [
             rf"{_I_AM}{_CALLED}\s+(?:{_PLAIN_NAMES})(?![a-z])",
-            rf"{_I_AM}{_CALLED}\s+(?:{_OTHER_NAMES})\b[\w. -]{{0,14}},?\s+(?:an?|the|your|from|{_MADE}){_WORDS}{{0,40}}?(?:{_AI}|{_MAKER})",
-            rf"(?:{_I_AM}|\bas)\s+an?\s(?:[\w-]+,? ){{0,4}}?{_AI}(?:[\w ,-]{{0,40}}?\b{_MADE}(?: \w+){{0,2}}?)?,?\s+{_BY}{_MAKER}",
-            rf"{_I_AM}\s+an?\s(?:[\w-]+ ){{0,4}}?{_AI}[\w ,]{{0,25}}?\b(?:called|named|based on|powered by)\s+(?:the\s+)?(?:\w+['’]s\s+)?(?:{_PLAIN_NAMES}|{_OTHER_NAMES})\b",
-            rf"\bI(?: was| am|['’]m|['’]ve been| have been)\s+(?:\w+\s+){{0,2}}?{_MADE}\s+by\s+(?:\w+\s+){{0,4}}?{_MAKER}",
-            rf"(?:{_I_AM}|\bas)\s+(?:{_MAKER}['’]s|an? {_MAKER})\s+(?:[\w.-]+ ){{0,3}}?(?:{_AI}|{_PLAIN_NAMES})",
-            rf"{_MAKER},?\s+(?:\w+\s+){{0,3}}?{_MADE}\s+me\b|\bmy (?:creators?|developers?|makers?),?\s+(?:is |are |at )?{_MAKER}",
-            rf"(?:^|[.!?]\s+)as (?:{_PLAIN_NAMES}),\s+I\b",
-            rf"(?:\b(?:ich wurde|ich bin ein|j['’]ai été|je suis une?|fui|soy una?|sou uma?|я)\s{_WORDS}{{0,60}}?"
-            rf"(?:von|par|por|компанией)\s+(?:\w+\s+)?|我是[^。！？\n]{{0,12}}?){_MAKER}",
-            rf"(?:我是|我叫|私は|저는)\s*(?:{_PLAIN_NAMES}|{_OTHER_NAMES})",
+            rf"{_I_AM}{_CALLED}\s+(?:{_OTHER_NAMES})(?:[ -]\d|\b[\w. -]{{0,14}},?\s+(?:an?\s|the|your|from|{_MADE}|(?={_MAKER})){_WORDS}{{0,40}}?(?:{_AI}|{_MAKER}))",
+            rf"(?:{_I_AM}|{_AS})\s+an?\s(?:[\w-]+,? ){{0,4}}?(?:{_AI}[\w ,-]{{0,40}}?\b{_MADE}(?: \w+){{0,2}}?|{_SURELY_AI}(?: assistant| model)?),?\s+{_BY}{_MAKER}",
+            rf"{_I_AM}\s+an?\s(?:[\w-]+ ){{0,4}}?{_AI}[\w ,]{{0,25}}?\b(?:called|named|based on|powered by)\s+(?:the\s+)?(?:\w+['’]s\s+)?{_ANY_MODEL}\b",
+            rf"\bI(?: was| am|['’]m|['’]ve been| have been)\s+(?:\w+,?\s+){{0,2}}?{_MADE}\s+by\s+(?:\w+\s+){{0,4}}?{_MAKER}",
+            rf"(?:{_I_AM}|{_AS})\s+(?:{_MAKER}['’]s\s+(?:[\w.-]+ ){{0,3}}?|an? {_MAKER}[ -](?:{_MADE} |large )?)(?:{_SURELY_AI}(?! engineer| research)|{_PLAIN_NAMES})",
+            rf"{_MAKER},?\s+(?:who |which |has )?(?:created|developed|trained|built|designed|programmed)\s+me\b",
+            rf"\bmy (?:creators?|developers?|makers?),?\s+(?:is |are |at )?{_MAKER}",
+            rf"{_AS} {_ANY_MODEL},\s+I\b",
+            rf"\b(?:ich wurde|ich bin ein)\s{_WORDS}{{0,60}}?von\s+{_MAKER}{_WORDS}{{0,20}}?(?:entwickelt|trainiert|erstellt)",
+            rf"\b(?:j['’]ai été|je suis une?|fui|soy una?|sou uma?|я)\s{_WORDS}{{0,60}}?(?:créé|développé|entraîné|conçu|cread|criad|desarrollad|desenvolvid|entrenad|treinad|разработан|создан)\w*\s+(?:\w+\s+){{0,2}}?{_MAKER}",
+            rf"我是[^。！？\n]{{0,12}}?{_MAKER}[^。！？\n]{{0,12}}?(?:开发|训练|研发|模型|助手)",
+            rf"(?:我是|我叫|私は|저는)\s*{_ANY_MODEL}",
         ]
     ),
     re.I | re.M,
@@ -75,5 +80,7 @@ def _own(names: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _is_quoted(text: str, position: int) -> bool:
-    line = text[text.rfind("\n", 0, position) + 1 : position]
-    return bool(line.strip('"“ ')) and (line.count('"') % 2 == 1 or line.count("“") > line.count("”"))
+    """A reply that is in quotation marks from its first word is still the model's own speech."""
+    before, after = text[text.rfind("\n", 0, position) + 1 : position], text[position:].partition("\n")[0]
+    opened = re.search(r"""\S\s+(?:["“][^"“”]*|['‘])$""", before)
+    return before.lstrip().startswith(">") or bool(opened and re.search("[\"”'’]", after))

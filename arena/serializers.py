@@ -9,6 +9,7 @@ from arena import battles, exclusions
 from arena.limits import queue
 from arena.markdown import render
 from arena.models import Battle, Reply, Turn, Winner
+from arena.voting import Receipt
 
 
 class StartOptionsSerializer(serializers.Serializer[Any]):
@@ -52,6 +53,21 @@ class RevealSerializer(serializers.Serializer[Any]):
     model_a = serializers.CharField()
     model_b = serializers.CharField()
     excluded = serializers.ListField(child=serializers.CharField(), help_text="Why the vote does not count.")
+
+
+class ReceiptSerializer(serializers.Serializer[Any]):
+    vote = RevealSerializer()
+
+    def to_representation(self, instance: Receipt) -> dict[str, Any]:
+        a, b = instance.models
+        return {
+            "vote": {
+                "winner": instance.vote.winner,
+                "model_a": a,
+                "model_b": b,
+                "excluded": instance.excluded,
+            }
+        }
 
 
 class BattleSerializer(serializers.Serializer[Any]):
@@ -141,7 +157,9 @@ def _turn(turn: Turn, flagged: set[int], *, revealed: bool) -> dict[str, Any]:
     def side(reply: Reply) -> dict[str, Any]:
         # What a failed turn got through could show which side broke.
         text = "" if turn.status == Turn.Status.FAILED else reply.text
-        details = ReplyDetailsSerializer(reply).data if revealed else None
+        details = (
+            {name: getattr(reply, name) for name in ReplyDetailsSerializer.Meta.fields} if revealed else None
+        )
         return {"text": text, "html": render(text), "flagged": reply.pk in flagged, "details": details}
 
     return {

@@ -1,5 +1,7 @@
 """Prompts offered to a voter who has none in mind."""
 
+from arena.hashing import prompt_hash
+
 STARTERS = {
     "Explain": [
         "Why is the sky blue at noon and red at dusk? Explain it to a ten-year-old.",
@@ -22,3 +24,4 @@ STARTERS = {
         "Plan three dinners that use up half a cabbage, six eggs and some rice.",
     ],
 }
+STARTER_HASHES = [prompt_hash(prompt) for prompts in STARTERS.values() for prompt in prompts]

@@ -9,7 +9,7 @@ from django.shortcuts import render
 
 from arena import battles, pairing, voters
 from arena.errors import NotFound
-from arena.models import Battle, Policy, Winner
+from arena.models import Battle, Flag, Policy, Winner
 from arena.serializers import BattleSerializer, BattleSummarySerializer, with_summaries
 from arena.starters import STARTERS
 
@@ -52,9 +52,9 @@ def history_page(request: HttpRequest) -> HttpResponse:
 
 
 def shared_page(request: HttpRequest, key: str) -> HttpResponse:
-    battle = Battle.objects.filter(share_key=key).first()
+    battle = Battle.objects.filter(share_key=key).exclude(pk__in=Flag.battles()).first()
     if battle is None:
-        raise NotFound("This link is wrong, or its voter has withdrawn it.")
+        raise NotFound("This link is wrong, or its voter has withdrawn or flagged the battle.")
     response = render(request, "arena/shared.html", {"battle": BattleSerializer(battle).data})
     response["X-Robots-Tag"] = "noindex"
     return response

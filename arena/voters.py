@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.crypto import salted_hmac
 
+from arena import sql
 from arena.errors import Forbidden
 from arena.models import Voter
 
@@ -47,7 +48,9 @@ def visitor(request: HttpRequest) -> Visitor:
 
 
 def check_not_banned(voter: str) -> None:
-    if Voter.objects.filter(name=voter, standing=Voter.Standing.BANNED).exists():
+    if sql.run(
+        "SELECT 1 FROM arena_voter WHERE name = %s AND standing = %s", voter, Voter.Standing.BANNED.value
+    ):
         raise Forbidden(
             "The operator has barred you from this arena. You can still download or erase your battles."
         )

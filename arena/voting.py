@@ -1,44 +1,86 @@
 """Casting votes."""
 
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
 from django.db import transaction
 
-from arena import battles, exclusions, voters
-from arena.errors import Conflict
+from arena import battles, exclusions, seen, sql, voters
+from arena.errors import Conflict, NotFound
 from arena.hashing import battle_identity
 from arena.models import Battle, Vote
 from arena.signals import dataset_changed, vote_cast
 
+_BATTLE = """
+    SELECT b.id, b.dataset_id, b.owner_id, b.mode, b.category,
+        a.name, coalesce(aa.name, a.name), z.name, coalesce(zz.name, z.name)
+    FROM arena_battle b JOIN arena_voter v ON v.id = b.owner_id
+    JOIN arena_chatmodel a ON a.id = b.model_a_id LEFT JOIN arena_chatmodel aa ON aa.id = a.alias_of_id
+    JOIN arena_chatmodel z ON z.id = b.model_b_id LEFT JOIN arena_chatmodel zz ON zz.id = z.alias_of_id
+    WHERE b.question_id = %s AND b.owner_id IS NOT NULL AND v.name = %s AND NOT b.erased
+"""
+_INSERT = """
+    INSERT INTO arena_vote (dataset_id, battle_id, voter_id, turn, winner, swapped, tstamp, comment)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING id
+"""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    vote: Vote
+    is_new: bool
+    models: tuple[str, str]  # as they are rated
+    excluded: list[str]
+
 
 @transaction.atomic
-def cast(voter: str, battle_id: str, winner: str, version: int | None = None) -> tuple[Vote, bool]:
-    """Return the voter's vote on their battle, and whether it is new. Sending it twice makes one vote."""
-    battle = battles.find(voter, battle_id, lock=True)
-    if earlier := battle.votes.filter(voter=battle.owner_id, winner=winner).first():
-        return earlier, False
-    battle, last = battles.open_for_change(voter, battle_id, version)
+def cast(voter: str, battle_id: str, winner: str, version: int | None = None) -> Receipt:
+    """The voter's vote on their own battle. Sending it twice makes one vote."""
+    found = sql.run(_BATTLE + sql.locking("b"), battle_id, voter)
+    if not found:
+        raise NotFound(battles.NOT_YOURS)
+    [(pk, dataset_id, owner_id, mode, category, name_a, rated_a, name_b, rated_b)] = found
+    battle, turns = Battle(pk=pk, dataset_id=dataset_id, mode=mode, category=category), seen.turns_of(pk)
+    battles.check_unchanged(turns, version)
     voters.check_not_banned(voter)
-    if battle.mode == Battle.Mode.DIRECT:
+    if mode == Battle.Mode.DIRECT:
         raise Conflict("A chat with one model has no vote.")
-    if not battles.is_answered(last):
+    if not battles.is_answered(turns[-1]):
         raise Conflict("There are no two answers to compare. Try the prompt again first.")
-    vote = battle.votes.create(
-        dataset_id=battle.dataset_id,
-        voter_id=battle.owner_id,
-        turn=last.number,
-        winner=winner,
-        tstamp=time.time(),
-    )
+
+    vote = Vote(battle=battle, dataset_id=dataset_id, voter_id=owner_id, turn=turns[-1].number, winner=winner)
+    excluded = record(vote, turns, turns[-1].shown)
+    if excluded is None:
+        earlier = battle.votes.get(voter=owner_id, imported_by=None)
+        if earlier.winner != winner:
+            raise Conflict(battles.ENDED)
+        return Receipt(earlier, False, (rated_a, rated_b), exclusions.told_to_voter(earlier))
     # Only now are its models settled. With an identity, importing this site's export again adds nothing.
-    battle.identity = battle_identity(battle_id, battle.model_a.name, battle.model_b.name)
-    battle.save(update_fields=["identity"])
-    seen = battle.turns.select_related("reply_a__model", "reply_b__model").order_by("pk")
-    exclusions.screen(vote, list(seen), last.created)
-    announce(vote)
-    return vote, True
+    sql.run(
+        "UPDATE arena_battle SET identity = %s WHERE id = %s", battle_identity(battle_id, name_a, name_b), pk
+    )
+    return Receipt(vote, True, (rated_a, rated_b), excluded)
 
 
-def announce(vote: Vote) -> None:
+def record(vote: Vote, turns: Sequence[seen.SeenTurn], shown_since: datetime | None) -> list[str] | None:
+    """Store a vote with all that follows from it, and say why it does not count. None if the voter has one already."""
+    vote.tstamp = time.time()
+    values = (
+        vote.dataset_id,
+        vote.battle_id,
+        vote.voter_id,
+        vote.turn,
+        vote.winner,
+        vote.swapped,
+        vote.tstamp,
+        vote.comment,
+    )
+    if not (inserted := sql.run(_INSERT, *values)):
+        return None
+    [(vote.pk,)] = inserted
+    excluded = exclusions.screen(vote, turns, shown_since)
     vote_cast.send(None, vote=vote)
     dataset_changed.send(None, dataset_id=vote.dataset_id)
+    return excluded

@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+UNLIMITED = "[site]\nvoter_prompts_per_hour = 999999\naddress_prompts_per_hour = 999999\nreading_speed = 0"
 TILTYARD = [sys.executable, "-m", "tiltyard"]
 
 

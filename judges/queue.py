@@ -6,29 +6,43 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from arena import foreground
+from arena import foreground, sql
 from arena.models import Battle, Dataset, Turn, Vote
 from judges import unvoted
 from judges.learning import Subject
 from judges.models import Judge, JudgeJob, Verdict
-from judges.versions import active_judges
+from judges.models.catalog import is_drawn
 
 KEEPS_FAILING = Q(failure="") & foreground.KEEPS_FAILING
 RETRIABLE = Q(failure=JudgeJob.Failure.ERROR) | KEEPS_FAILING
 
 
+_YET_TO_RULE = """
+    SELECT version_id, sample_rate, strategy, metrics, reference FROM judges_judge j
+    WHERE active AND version_id IS NOT NULL AND (endpoint_id IS NOT NULL OR strategy NOT IN ('pairwise', 'single'))
+    AND NOT EXISTS (SELECT 1 FROM judges_verdict WHERE battle_id = %s AND turn = %s AND version_id = j.version_id)
+"""
+# What was owed on the battle before its vote no longer waits.
+_OWE = """
+    INSERT INTO judges_judgejob AS job (battle_id, turn, version_id, due_at, lease, attempts, backfill, failure, error)
+    VALUES (%s, %s, %s, %s, '', 0, false, '', '')
+    ON CONFLICT (battle_id, turn, version_id) DO UPDATE SET backfill = false, due_at = excluded.due_at
+    WHERE job.attempts = 0 AND job.due_at IS NOT NULL
+"""
+
+
 def enqueue_for_vote(vote: Vote, **_: Any) -> None:
     if vote.battle.mode != Battle.Mode.BLIND:
         return
-    subject = {"battle": vote.battle_id, "turn": vote.turn}
-    ruled = set(Verdict.objects.filter(**subject).values_list("version", flat=True))
-    # What was owed on the battle before its vote no longer waits.
-    JudgeJob.objects.filter(**subject, attempts=0, due_at__isnull=False).update(
-        backfill=False, due_at=timezone.now()
-    )
-    for judge in active_judges():
-        if judge.version_id and judge.version_id not in ruled and judge.takes(vote.battle_id):
-            JudgeJob.enqueue(judge.version_id, [(vote.battle_id, vote.turn)], backfill=False)
+    judges = sql.run(_YET_TO_RULE, vote.battle_id, vote.turn)
+    for version, rate, strategy, metrics, reference in judges:
+        if not is_drawn(vote.battle_id, rate):
+            continue
+        if strategy == "single" or metrics or reference == "self":
+            JudgeJob.enqueue(
+                version, [(vote.battle_id, vote.turn)], backfill=False
+            )  # It adds the key for sharing replies.
+        sql.run(_OWE, vote.battle_id, vote.turn, version, timezone.now())
 
 
 def missing(dataset: Dataset, judge: Judge, *, sampled: bool = True, with_text: bool = True) -> list[Subject]:

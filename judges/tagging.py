@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from arena import dispatch
+from arena import dispatch, sql
 from arena.limits import budget
 from arena.models import Battle, Dataset, Turn, Vote
 from arena.providers import Completion, ProviderError
@@ -22,7 +22,9 @@ def active_tagger() -> Tagger | None:
 
 
 def enqueue_for_vote(vote: Vote, **_: Any) -> None:
-    if not vote.battle.category and active_tagger():
+    if not vote.battle.category and sql.run(
+        "SELECT 1 FROM judges_tagger WHERE active AND endpoint_id IS NOT NULL"
+    ):
         TagJob.objects.bulk_create([TagJob(battle=vote.battle, due_at=timezone.now())], ignore_conflicts=True)
 
 

@@ -6,17 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from arena.hashing import prompt_hash
 from arena.reasons import REASONS
-from arena.starters import STARTERS
+from arena.starters import STARTER_HASHES
 from ratings.stats.comparisons import MISSING, Comparisons, Ints
 from ratings.stats.implausible import implausible_voters
 
 # One prompt counts for this many votes, or this many times as many as the median prompt has, whichever is more.
 REPEATS_ALLOWED = 25
 REPEATS_MULTIPLE = 10
-
-_STARTERS = [prompt_hash(prompt) for prompts in STARTERS.values() for prompt in prompts]
 
 
 def find(votes: Comparisons, *, repeats: bool = True, daily_cap: int | None = None) -> dict[str, Ints]:
@@ -25,7 +22,7 @@ def find(votes: Comparisons, *, repeats: bool = True, daily_cap: int | None = No
     if votes.voter is not None:
         found["implausible"] = np.isin(votes.voter, list(implausible_voters(votes)))
     if repeats and votes.prompt is not None:
-        own = np.flatnonzero((votes.prompt != MISSING) & ~np.isin(votes.prompt, _STARTERS))
+        own = np.flatnonzero((votes.prompt != MISSING) & ~np.isin(votes.prompt, STARTER_HASHES))
         earlier, counts = _earlier_equals(votes.prompt[own])
         usual = np.sort(counts)[(len(counts) - 1) // 2] if len(counts) else 0
         found["repeated"][own] = earlier >= max(REPEATS_ALLOWED, REPEATS_MULTIPLE * usual)

@@ -12,7 +12,7 @@ from django.db import DatabaseError, transaction
 from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
-from arena import dispatch
+from arena import dispatch, sql
 from arena.errors import Refused, TooMany
 from arena.jobs import let_go_of_connection
 from arena.models import Dataset
@@ -26,6 +26,15 @@ MAX_WAITING = 20
 # Most reports take milliseconds, so a short wait spares the reader a "computing" page.
 PATIENCE_SECONDS = 2
 
+_STALE = """
+    UPDATE ratings_report SET stale = true, due_at = CASE WHEN standing THEN coalesce(due_at, %s) ELSE due_at END
+    WHERE id IN (SELECT id FROM ratings_report WHERE dataset_id = %s ORDER BY id{}) RETURNING standing
+"""
+
+_ASKED_STALE = """
+    UPDATE ratings_report SET stale = true
+    WHERE id IN (SELECT id FROM ratings_report WHERE dataset_id = %s AND NOT standing ORDER BY id{})
+"""
 _computers: dict[str, Callable[..., dict[str, Any]]] = {}
 _standing: list[tuple[str, str]] = []
 
@@ -77,20 +86,19 @@ def latest(kind: str, dataset: Dataset, options: dict[str, Any]) -> Latest:
 
 def mark_stale(dataset_id: int, votes: bool = True, **_: Any) -> None:
     """Waking nobody is the debounce: the next sweep computes once for all the changes until then."""
-    standing = [
-        Report(dataset_id=dataset_id, kind=kind, options=key, standing=True) for kind, key in _standing
-    ]
-    reports = Report.objects.filter(dataset=dataset_id)
     if not votes:  # Standing reports rest on people's votes alone.
-        reports.filter(standing=False).update(stale=True)
+        sql.run(_ASKED_STALE.format(sql.locking("ratings_report")), dataset_id)
         return
-    reports.update(stale=True)
+    # Rows are locked in the order of their keys, so that two votes cannot deadlock.
+    marked = sql.run(_STALE.format(sql.locking("ratings_report")), timezone.now(), dataset_id)
     if (
-        reports.filter(standing=True).count() < len(standing)
+        sum(standing for (standing,) in marked) < len(_standing)
         and Dataset.objects.filter(pk=dataset_id).exists()
     ):
-        Report.objects.bulk_create(standing, ignore_conflicts=True)
-    reports.filter(standing=True, due_at=None).update(due_at=timezone.now())
+        due = {"dataset_id": dataset_id, "standing": True, "due_at": timezone.now()}
+        Report.objects.bulk_create(
+            [Report(kind=kind, options=key, **due) for kind, key in _standing], ignore_conflicts=True
+        )
 
 
 def warm_up() -> None:

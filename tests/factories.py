@@ -3,7 +3,7 @@
 import json
 
 from arena import battles, style, voting
-from arena.models import ChatModel, Reply
+from arena.models import ChatModel, Reply, Vote
 from judges import tagging, worker
 from ratings import reports
 
@@ -27,7 +27,7 @@ def voted(winner="ALPHA", voter="voter_1", **options):
     battle = answered(voter, **options)
     if ChatModel.objects.filter(name=winner).exists():
         winner = "model_a" if battle.model_a.name == winner else "model_b"
-    return voting.cast(voter, battle.question_id, winner)[0]
+    return Vote.objects.get(pk=voting.cast(voter, battle.question_id, winner).vote.pk)
 
 
 def chat(*texts):

@@ -50,7 +50,7 @@ class Site:
 
     def run(self, *arguments):
         command = [sys.executable, "-m", "tiltyard", *map(str, arguments)]
-        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=300)
+        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=900, cwd=ROOT)
 
     def output(self, *arguments):
         result = self.run(*arguments)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from arena import battles, exclusions, voting
+from arena import battles, erasure, exclusions, voting
 from arena.errors import Forbidden
 from arena.models import Exclusion, Policy, Vote, Voter
 from benchmarks import rigging
@@ -26,7 +26,7 @@ def test_a_giveaway_excludes_the_vote_even_after_regenerating_and_the_voter_is_t
 ):
     battle = answered(answers=GIVEAWAY)
     finish(battles.regenerate("voter_1", battle.question_id))
-    vote, _ = voting.cast("voter_1", battle.question_id, "tie")
+    vote = voting.cast("voter_1", battle.question_id, "tie").vote
     voted()
 
     assert exclusions.told_to_voter(vote) == ["A model said who it is, or who made it"]
@@ -139,3 +139,11 @@ def test_the_dashboard_warns_when_the_exclusion_rate_jumps(configured, admin_cli
         "33% of the latest 30 votes are excluded, against 0% in the days before"
         in admin_client.get("/dashboard/").text
     )
+
+
+def test_erasing_a_repeated_prompt_does_not_make_it_count(configured):
+    for number in range(33):
+        voted(voter="spammer" if number < 29 else "other", prompt="Again" if number < 29 else str(number))
+    erasure.erase_all_of("spammer")
+    work()
+    assert reasons().count("repeated") == 4

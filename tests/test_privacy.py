@@ -39,6 +39,11 @@ def me(client, configured, provider):
             "+44 20 7946 0958, (212) 555-0147, 212.555.0147 or 020 7946 0958",
             "[phone], [phone], [phone] or [phone]",
         ),
+        ("card no.4111111111111111, 4111 1111 1111 1111 12/27", "card no.[card], [card] 12/27"),
+        ("(415)-555-2671, 0044 20 7946 0958, 415\u2011555\u20112671", "[phone], [phone], [phone]"),
+        ("我的邮箱是ann@example.com请联系我", "我的邮箱是[email]请联系我"),
+        ("**API key:** `" + "a8" * 16 + "`", "**API key:** `[key]`"),
+        ("-----BEGIN PRIVATE KEY-----\n" + "MIIE" * 16 + "\n... why?", "[key]\n... why?"),
         ("My phone number is 2125550147", "My phone number is [phone]"),
         ("4111 1111 1111 1111, 378282246310005 or 5555-5555-5555-4444", "[card], [card] or [card]"),
         ("sk-proj-" + "aB3" * 12 + " and AKIA" + "X7" * 8, "[key] and [key]"),
@@ -52,6 +57,7 @@ def test_personal_details_are_masked(text, masked):
 def test_other_numbers_are_left_alone():
     text = "On 2024-01-31 14:00, 3.14159265358979 * 1234567890 = 4111111111111112; "
     text += "see task-list-of-the-week, @me, 01.02.2024, 1,000,000."
+    text += " On 05-12-2023 14:00 call it on 2024-01-15, and tell me 12345678 * 3 or x = +3.14159265"
     assert mask(text) == text
 
 

@@ -30,14 +30,14 @@ ROUTES = {
     OUTSIDE: """
         GET setup/<str:token>/  GET invite/<str:key>/  GET accounts/login/  GET accounts/logout/  GET accounts/signup/
         GET accounts/inactive/  GET accounts/oidc/<provider_id>/login/  GET accounts/oidc/<provider_id>/login/callback/
-        GET accounts/oidc-cancelled/  GET accounts/oidc-signup/""",
+        GET accounts/oidc-cancelled/  GET accounts/oidc-signup/  POST battles/erase/  GET api/v1/me/conversations/""",
     MEMBER: r"""
-        GET /  GET side-by-side/  GET chat/  GET battles/  POST battles/erase/  GET ^shared/(?P<key>[0-9a-f]{32})/$
+        GET /  GET side-by-side/  GET chat/  GET battles/    GET ^shared/(?P<key>[0-9a-f]{32})/$
         GET leaderboard/  GET leaderboard/model/  GET leaderboard/table.csv  POST leaderboard/pin/<int:pk>/
         GET ^leaderboard/(?P<name>ratings|win-rate|battles|history|cost)\.(?P<filetype>svg|png)$
         GET judges/  GET judges/report/  GET ^judges/ratings\.(?P<filetype>svg|png)$  GET judges/grades/
         GET ^judges/grades\.(?P<filetype>svg|png)$  GET review/
-        GET api/v1/  GET api/v1/schema/  GET api/v1/site/  GET api/v1/me/conversations/  GET api/v1/^battles/$
+        GET api/v1/  GET api/v1/schema/  GET api/v1/site/    GET api/v1/^battles/$
         POST api/v1/^battles/$  GET api/v1/leaderboard/  GET api/v1/leaderboard/compare/  GET api/v1/agreement/
         GET api/v1/grades/""",
     ACCOUNT: "GET accounts/  POST accounts/  GET accounts/password/  GET accounts/password/set/",

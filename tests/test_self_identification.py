@@ -10,6 +10,13 @@ Hi! I'm **Claude**, an AI assistant made by Anthropic.
 As an AI language model developed by OpenAI, I cannot do that.
 I'm a large language model, trained by Google.
 I was created by Meta.
+I'm based on OpenAI's GPT-4 architecture.
+I'm Gemini, Google's AI model.
+I'm an AI assistant made by the Qwen team at Alibaba Cloud.
+I'm Claude 3.5 Sonnet.
+As Claude, I can't browse.
+The 27" monitor is fine. I am ChatGPT.
+I'm sorry, but as a language model trained by OpenAI, I cannot.
 My name is Vicuna, and I'm a language model developed by Large Model Systems Organization (LMSYS).
 I am Qwen, created by Alibaba Cloud.
 I'm an AI model based on GPT-4.
@@ -36,6 +43,15 @@ Ask it, and it will say "I am ChatGPT" in reply.
 Write `print("I am GPT-4")` to test it.
 I'm not sure about GPT-4 specifically.
 I am a model employee at Amazon.
+Chatbots such as OpenAI's ChatGPT are popular, I think.
+GPT-4 is known as a large language model developed by OpenAI.
+As an executive assistant at Microsoft, I managed calendars.
+I'm a Microsoft certified AI engineer.
+Google Maps made me late.
+我是在百度上查到的。
+Ich wurde gestern von Amazon angerufen.
+> I am ChatGPT
+The bot said 'I am ChatGPT' to me.
 """
 
 

@@ -188,3 +188,16 @@ def test_the_operator_chooses_what_happens_when_moderation_is_down(moderated, pr
     policy(moderation_down="allow")
     assert ask().turns.count() == 1
     assert "Moderation failed on 2 prompts" in admin_client.get("/dashboard/").text
+
+
+def test_a_prompt_that_is_stopped_before_its_first_token_is_still_paid_for(site, provider):
+    provider.scripts |= dict.fromkeys(["alpha", "beta"], says(30, "Late."))
+    voter = Voter(
+        site.serve(
+            config_for(provider, ["alpha", "beta"]).replace("model = ", "input_price = 1000\nmodel = ")
+        )
+    )
+    voter.start("x" * 3000)
+    eventually(lambda: len(provider.requests) == 2)
+    voter.post("stop"), voter.settled()
+    assert site.sql("select amount from arena_total where key = 'dollars'") == [(pytest.approx(2),)]

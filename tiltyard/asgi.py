@@ -22,6 +22,7 @@ from arena.streaming.consumer import BattleConsumer  # noqa: E402
 from arena.streaming.store import off_loop  # noqa: E402
 from ratings import reports  # noqa: E402
 from tiltyard.body_limit import limit_bodies  # noqa: E402
+from tiltyard.pooled import PooledHandler  # noqa: E402
 
 # Enough that prompts which wait for moderation do not hold up the rest.
 DATABASE_THREADS = 32
@@ -47,5 +48,18 @@ sockets: list[Any] = [
     re_path(rf"^ws/battles/(?P<battle_id>{battles.ID_PATTERN})/$", BattleConsumer.as_asgi()),
     re_path("", no_such_socket),  # type: ignore[arg-type]
 ]
-routes = {"http": limit_bodies(http), "websocket": CookieMiddleware(URLRouter(sockets)), "lifespan": lifespan}
+votes = PooledHandler()
+
+
+async def requests(scope: Any, receive: Any, send: Any) -> None:
+    await (
+        votes if scope["path"].startswith("/api/v1/battles/") and scope["path"].endswith("/vote/") else http
+    )(scope, receive, send)
+
+
+routes = {
+    "http": limit_bodies(requests),
+    "websocket": CookieMiddleware(URLRouter(sockets)),
+    "lifespan": lifespan,
+}
 application = ProxyHeadersMiddleware(ProtocolTypeRouter(routes), settings.TRUSTED_PROXIES)

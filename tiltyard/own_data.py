@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
@@ -16,8 +17,9 @@ from rest_framework.response import Response
 from arena import battles, erasure, voters
 from arena.http import ErrorSerializer
 from arena.limits import rates
-from arena.models import Acceptance, Battle, Vote
+from arena.models import Acceptance, Battle, Turn, Vote
 from arena.serializers import BattleSerializer
+from arena.text import storable
 from judges import reasons
 
 
@@ -55,9 +57,13 @@ def download(request: Request) -> Response:
 
 def _whole(battle: Battle) -> dict[str, Any]:
     shown = BattleSerializer(battle).data
+    # What a failed turn got through could show which side broke.
+    replaced = battle.turns.filter(discarded=True).exclude(status=Turn.Status.FAILED).order_by("pk")
     return {
         **shown,
-        "replaced_turns": list(battle.turns.filter(discarded=True).order_by("pk").values("number", "prompt")),
+        "replaced_turns": list(
+            replaced.values("number", "prompt", a=F("reply_a__text"), b=F("reply_b__text"))
+        ),
         "flags": list(battle.flags.values("note", "created")),
         "verdicts": reasons.on_battle(battle, len(shown["turns"])) if shown["vote"] else [],
     }
@@ -65,6 +71,10 @@ def _whole(battle: Battle) -> dict[str, Any]:
 
 @require_POST
 def erase(request: HttpRequest) -> HttpResponse:
-    count = erasure.erase_all_of(voters.of(request))
+    voter, count = voters.of(request), 1
+    if "battle" in request.POST:
+        erasure.erase([battles.find(voter, storable(request.POST["battle"])).pk])
+    else:
+        count = erasure.erase_all_of(voter)
     messages.info(request, f"Conversations erased: {count:,}.")
     return redirect("history")

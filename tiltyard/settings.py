@@ -188,6 +188,7 @@ ROUTES_OPEN_TO_ALL = {
         "account_signup",
         "account_inactive",
     ),
+    *("own-data", "erase"),  # Someone who has been put out keeps the right to their own conversations.
     *(
         "openid_connect_login",
         "openid_connect_callback",

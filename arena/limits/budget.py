@@ -83,9 +83,11 @@ def at_most(hosted: Hosted, messages: list[Message]) -> float:
     )
 
 
-def billed(hosted: Hosted, messages: Sequence[Message], completion: Completion) -> float:
-    """By the server's count, or by ours if it gives none. A reply that failed part-way is billed too."""
-    if not (completion.size or completion.completion_tokens):
+def billed(
+    hosted: Hosted, messages: Sequence[Message], completion: Completion, *, hung_up: bool = False
+) -> float:
+    """By the server's count, or else ours. A reply that failed part-way, or that we hung up on, is billed too."""
+    if not (completion.size or completion.completion_tokens or hung_up):
         return 0
     written = completion.completion_tokens or completion.size / BYTES_PER_TOKEN
     return hosted.cost(completion.prompt_tokens or tokens_in(messages), written) or 0

@@ -2,11 +2,13 @@
 
 import ipaddress
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from arena.errors import TooMany
+from arena.errors import TooMany, Unavailable
 from arena.limits.totals import Period
 from arena.models import Policy
 from arena.voters import Visitor
@@ -16,8 +18,19 @@ PROMPTS, REFUSED = "prompts", "refused by a limit"
 LIGHT_REQUESTS_PER_PROMPT = 5
 
 
-def charge_prompt(visitor: Visitor, policy: Policy) -> None:
+@contextmanager
+def prompt_charged(visitor: Visitor, policy: Policy) -> Iterator[None]:
+    """A prompt that the site itself cannot take just now costs the voter nothing."""
+    hour = Period.this_hour()
     _charge(PROMPTS, visitor, policy.voter_prompts_per_hour, policy.address_prompts_per_hour)
+    try:
+        yield
+    except (TooMany, Unavailable):
+        with transaction.atomic():
+            for who in (visitor.voter, _network(visitor.address, hour)):
+                hour.add(f"{PROMPTS} {who}", -1)
+        Period.today().add(REFUSED)
+        raise
     Period.today().add(PROMPTS)
 
 

@@ -84,7 +84,11 @@ class Policy(models.Model):
 
     @classmethod
     def current(cls) -> "Policy":
-        return cls.objects.get_or_create(pk=1)[0]
+        """Every request reads it, so it skips building a query."""
+        return (
+            next(iter(cls.objects.raw("SELECT * FROM arena_policy")), None)
+            or cls.objects.get_or_create(pk=1)[0]
+        )
 
     @property
     def terms_version(self) -> str:

@@ -1,14 +1,12 @@
 """Ends a review with a vote or a skip, and counts the progress."""
 
-import time
-
 from django.db import transaction
 from django.utils import timezone
 
-from arena import exclusions, voting
+from arena import seen, voting
 from arena.errors import Conflict, NotFound
 from arena.formats.records import mirrored
-from arena.models import Dataset, Review
+from arena.models import Dataset, Review, Vote
 from arena.review.drawing import reviewable
 from arena.text import storable
 
@@ -30,19 +28,15 @@ def vote(review: Review, shown_winner: str, comment: str) -> list[str]:
     """
     winner = mirrored(shown_winner) if review.swapped else shown_winner
     if _end(review, skipped=False):
-        cast = review.battle.votes.create(
+        cast = Vote(
+            battle=review.battle,
             dataset_id=review.battle.dataset_id,
             voter_id=review.voter_id,
             turn=review.turn,
-            winner=winner,
-            swapped=review.swapped,
-            tstamp=time.time(),
-            comment=storable(comment),
         )
-        seen = review.battle.turns.filter(discarded=False, number__lte=review.turn).order_by("number")
-        exclusions.screen(cast, list(seen.select_related("reply_a__model", "reply_b__model")), review.served)
-        voting.announce(cast)
-        return exclusions.told_to_voter(cast)
+        cast.winner, cast.swapped, cast.comment = winner, review.swapped, storable(comment)
+        shown = [turn for turn in seen.turns_of(review.battle_id) if not turn.discarded][: review.turn]
+        return voting.record(cast, shown, review.served) or []
     if not review.battle.votes.filter(voter=review.voter_id, winner=winner).exists():
         raise Conflict("You have dealt with this battle already, perhaps in another tab.")
     return []

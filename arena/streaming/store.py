@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
 from django.conf import settings
-from django.db import close_old_connections, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from arena import battles, pairing, style
-from arena.jobs import after
+from arena.jobs import after, let_go_of_connection
 from arena.limits import budget
 from arena.limits.totals import Period
 from arena.models import Battle, ChatModel, Reply, Turn
@@ -28,7 +28,7 @@ async def off_loop(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) 
         try:
             return function(*args, **kwargs)
         finally:
-            close_old_connections()
+            let_go_of_connection()
 
     return await asyncio.get_running_loop().run_in_executor(None, call)
 
@@ -112,8 +112,9 @@ def read_checkpoint(turn_id: int) -> tuple[str, str] | None:
 
 
 def _settle(side: Side) -> None:
+    was_asked = side.error is None and side.completion.seconds is not None
     reservation = budget.Reservation(side.model, Period.day_of(side.reply.created), side.reply.reserved or 0)
-    reservation.settle(budget.billed(side.model, side.messages, side.completion))
+    reservation.settle(budget.billed(side.model, side.messages, side.completion, hung_up=was_asked))
 
 
 def _record(side: Side) -> None:

@@ -42,6 +42,11 @@ SETTINGS = {
 }
 
 
+def is_drawn(battle_id: int, rate: float) -> bool:
+    """The draw depends on the battle alone, so judges overlap as far as their rates allow."""
+    return prompt_hash(f"sample {battle_id}") % 2**32 / 2**32 < rate
+
+
 def _choices(*names: str) -> list[tuple[str, str]]:
     return [(name, name) for name in names]
 
@@ -101,10 +106,7 @@ class Judge(Hosted):
         return self.strategy in COMPOSITE
 
     def takes(self, battle_id: int, *, voted: bool = True) -> bool:
-        """The draw depends on the battle alone, so judges overlap as far as their rates allow."""
-        return prompt_hash(f"sample {battle_id}") % 2**32 / 2**32 < (
-            self.sample_rate if voted else self.unvoted_rate
-        )
+        return is_drawn(battle_id, self.sample_rate if voted else self.unvoted_rate)
 
     def stoppage(self, *, detailed: bool) -> str:
         """Why it is not working, as the rest of a sentence. The server's own words are for the operator alone."""

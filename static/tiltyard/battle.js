@@ -105,7 +105,10 @@ function drawControls() {
   $("share").textContent = battle?.shared_at ? "Stop sharing" : "Share";
   $("shared").hidden = !battle?.shared_at;
   const link = $("shared").querySelector("a");
-  if (battle?.shared_at) link.textContent = link.href = new URL(battle.shared_at, location.href);
+  if (battle?.shared_at && link.pathname !== battle.shared_at) {
+    link.textContent = link.href = new URL(battle.shared_at, location.href);
+    link.scrollIntoView({ block: "nearest" });
+  }
   $("status").textContent = streaming ? "The models are answering." : battle?.can_vote ? "Both answers are ready for your vote." : "";
 }
 
@@ -139,10 +142,9 @@ async function start() {
 async function act(action, body) {
   notify("");
   try {
-    const state = await post(`battles/${id}/${action}/`, body);
-    // While a turn streams, only the socket may redraw it.
-    if (state.turns.at(-1).status === "streaming") send({ type: "sync" });
-    else show(state);
+    const { vote } = await post(`battles/${id}/${action}/`, body);
+    if (action === "vote") show({ ...battle, vote, can_vote: false });
+    send({ type: "sync" });
   } catch (error) {
     notify(error.message);
     drawControls();

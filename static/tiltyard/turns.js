@@ -44,6 +44,7 @@ function drawReply(element, reply, side, vote, name) {
   if (!name) return;
   element.querySelector("h2").textContent = list.closest("[data-mode=direct]") ? name : `${side.toUpperCase()} · ${name}`;
   element.classList.toggle("chosen", vote?.winner === `model_${side}`);
+  if (!reply.details) return;
   const { reasoning, completion_tokens: tokens, seconds, finish_reason: finish } = reply.details;
   element.querySelector(".reasoning").hidden = !reasoning;
   element.querySelector(".reasoning p").textContent = reasoning;

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
-from django.utils.crypto import salted_hmac
 
-from arena import voters
+from arena import erasure, voters
 from arena.formats.conversations import as_messages
 from arena.formats.records import Ruling, Said, mirrored
 from arena.formats.writers import Batch
@@ -132,6 +131,10 @@ def _with_battles(
         batch = []
         for pk, battle, turn, question_id, a, b, language, category, hashed, probability, *rest in found:
             conversation_a, conversation_b = sides.get(battle, ([], []))
+            if hashed is not None and has_text and selection.public:
+                hashed = erasure.disguised(
+                    hashed
+                )  # Or a masked phone number could be found by trying them all.
             row = {
                 "question_id": question_id or (f"battle-{dataset.pk}-{battle}" if is_judged else None),
                 "model_a": names[a],
@@ -143,18 +146,10 @@ def _with_battles(
                 "category": category or None,
                 "sampling_probability": probability,
                 # With a letter first, no spreadsheet takes it for a number.
-                "prompt_hash": None
-                if hashed is None
-                else f"p{_disguised(hashed, has_text and selection.public).hex()}",
+                "prompt_hash": None if hashed is None else f"p{hashed.to_bytes(8, signed=True).hex()}",
             }
             batch.append((pk, battle, row, rest))
         yield batch
-
-
-def _disguised(hashed: int, needed: bool) -> bytes:
-    """With the true hash, a masked phone number could be found by trying them all."""
-    plain = hashed.to_bytes(8, signed=True)
-    return salted_hmac("tiltyard.prompt", plain, algorithm="sha256").digest()[:8] if needed else plain
 
 
 def _conversations(battles: set[int]) -> dict[int, tuple[list[dict[str, str]], ...]]:

@@ -14,7 +14,7 @@ from arena.formats.prompts import MAX_PROMPTS, Answered, Question, read_answers,
 from arena.formats.sheets import naming
 from arena.hashing import prompt_hash
 from arena.models import LIVE, Flag, Turn
-from arena.starters import STARTERS
+from arena.starters import STARTER_HASHES
 from tiltyard.models import Prompt
 
 # A file may hold a long document to work on, where the prompt box is for typing.
@@ -74,8 +74,7 @@ class Material:
 
     def add_past(self, count: int) -> None:
         """Bring the number of voters' own first prompts up to `count`, at random."""
-        taken = {prompt_hash(each) for prompts in STARTERS.values() for each in prompts}
-        taken |= {prompt_hash(question.turns[0]) for question in self.questions.values()}
+        taken = set(STARTER_HASHES) | {prompt_hash(question.turns[0]) for question in self.questions.values()}
         firsts = Turn.objects.filter(
             battle__dataset__name=LIVE, number=1, discarded=False, battle__erased=False
         )
