@@ -1,5 +1,6 @@
 """Languages as ISO 639 codes: read from a file's name for them, or detected offline."""
 
+import threading
 from functools import cache, lru_cache
 from typing import Any
 
@@ -7,6 +8,8 @@ from typing import Any
 MIN_BYTES = 12
 MIN_CONFIDENCE = 0.4
 SAMPLE_CHARS = 500
+
+_loading = threading.Lock()
 
 _LISTED = """
 af Afrikaans, ar Arabic, bg Bulgarian, bn Bengali, ca Catalan, cs Czech, da Danish, de German, el Greek, en English,
@@ -36,7 +39,9 @@ def detect(text: str) -> str:
     sample = text[:SAMPLE_CHARS]
     if len(sample.encode()) < MIN_BYTES:
         return ""
-    code, confidence = _identifier().classify(sample)
+    with _loading:  # Or each of the first prompts would load a model of its own.
+        identifier = _identifier()
+    code, confidence = identifier.classify(sample)
     return str(code) if confidence >= MIN_CONFIDENCE else ""
 
 

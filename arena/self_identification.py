@@ -48,8 +48,12 @@ _CLAIMS = re.compile(
     ),
     re.I | re.M,
 )
-# Nearly all replies name no model, and this finds that out several times faster.
-_ANY_NAME = re.compile(rf"{_PLAIN_NAMES}|{_OTHER_NAMES}|{_MAKERS}")
+# Few lines name a model, and looking for each name's first letters finds those many times faster than a pattern does.
+_STEMS = {
+    re.split(r"[^\w ]| \?", name)[0]
+    for name in re.sub(r"\(.*?\)+", "", f"{_PLAIN_NAMES}|{_OTHER_NAMES}|{_MAKERS}").split("|")
+}
+_STEMS = _STEMS - {"x"} | {"xai", "x.ai"}
 
 
 def find(reply: str, *names: str) -> str | None:
@@ -57,30 +61,31 @@ def find(reply: str, *names: str) -> str | None:
 
     A claim counts even if it is false, since the voter cannot know that.
     """
-    own = _own(names)
-    if not (
-        _ANY_NAME.search(folded := reply.casefold())
-        or any(families.guess(name) in folded for name in names if name)
-    ):
+    own, own_stems = _own(names)
+    folded = reply.casefold()
+    if not (stems := [stem for stem in (*_STEMS, *own_stems) if stem in folded]):
         return None
-    prose = re.sub(r"[*_]", "", without_code(reply))
-    for found in (*_CLAIMS.finditer(prose), *own.finditer(prose)):
-        if not _is_quoted(prose, found.start()):
-            return found[0].strip(".!? \n")
+    for line in re.sub(r"[*_]", "", without_code(reply)).splitlines():
+        if any(stem in line.casefold() for stem in stems):
+            for found in (*_CLAIMS.finditer(line), *own.finditer(line)):
+                if not _is_quoted(line[: found.start()], line[found.start() :]):
+                    return found[0].strip(".!? ")
     return None
 
 
 @lru_cache(maxsize=1024)
-def _own(names: tuple[str, ...]) -> re.Pattern[str]:
+def _own(names: tuple[str, ...]) -> tuple[re.Pattern[str], set[str]]:
     whole = {name.rpartition("/")[2] for name in names if len(name) > 2}
     known = {family for family in map(families.guess, whole) if re.fullmatch(_OTHER_NAMES, family)}
     either = "|".join(map(re.escape, sorted(whole | known))) or "(?!)"
     # A capital letter after it is a surname: Claude Monet.
-    return re.compile(rf"(?i:{_I_AM}{_CALLED}\s+(?:{either}))\b(?! [A-Z][a-z])")
+    return re.compile(rf"(?i:{_I_AM}{_CALLED}\s+(?:{either}))\b(?! [A-Z][a-z])"), {
+        each.casefold() for each in whole | known
+    }
 
 
-def _is_quoted(text: str, position: int) -> bool:
+def _is_quoted(before: str, after: str) -> bool:
     """A reply that is in quotation marks from its first word is still the model's own speech."""
-    before, after = text[text.rfind("\n", 0, position) + 1 : position], text[position:].partition("\n")[0]
+
     opened = re.search(r"""\S\s+(?:["“][^"“”]*|['‘])$""", before)
     return before.lstrip().startswith(">") or bool(opened and re.search("[\"”'’]", after))

@@ -9,8 +9,19 @@ from django.db import connection
 def run(statement: str, *values: Any) -> list[Any]:
     """The rows that it gives, if any."""
     adapt = connection.ops.adapt_datetimefield_value
+    given = [adapt(each) if isinstance(each, datetime) else each for each in values]
     with connection.cursor() as cursor:
-        cursor.execute(statement, [adapt(each) if isinstance(each, datetime) else each for each in values])
+        if connection.vendor == "postgresql":
+            from psycopg import Cursor
+
+            # Unlike Django's, this cursor has the server keep the statement's plan.
+            with connection.wrap_database_errors, Cursor(connection.connection) as prepared:
+                return (
+                    prepared.fetchall()
+                    if prepared.execute(statement, given, prepare=True).description
+                    else []
+                )
+        cursor.execute(statement, given)
         return cursor.fetchall() if cursor.description else []
 
 

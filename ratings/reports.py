@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 KEPT_SNAPSHOTS = 30
 KEPT_REPORTS = 200
 MAX_WAITING = 20
+# Between two computations of a report while votes keep coming.
+REST_SECONDS = 1
 # Most reports take milliseconds, so a short wait spares the reader a "computing" page.
 PATIENCE_SECONDS = 2
 
@@ -144,7 +146,7 @@ def refresh_next(**which: bool) -> bool:
 @transaction.atomic
 def _publish(report: Report, snapshot: Snapshot) -> None:
     changed_meanwhile = report.if_still_ours().select_for_update().filter(stale=True, standing=True).exists()
-    if report.release(again_in=0.5 if changed_meanwhile else None, attempts=0):
+    if report.release(again_in=REST_SECONDS if changed_meanwhile else None, attempts=0):
         snapshot.save()
         old = report.snapshots.filter(pinned=False).order_by("-pk").values_list("pk", flat=True)
         Snapshot.objects.filter(pk__in=list(old[KEPT_SNAPSHOTS:])).delete()

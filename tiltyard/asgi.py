@@ -1,7 +1,9 @@
 """The ASGI application: pages and the API, battle sockets, and the embedded workers' start and stop."""
 
 import asyncio
+import gc
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -16,7 +18,8 @@ from django.conf import settings  # noqa: E402
 from django.urls import re_path  # noqa: E402
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware  # noqa: E402
 
-from arena import battles, dispatch  # noqa: E402
+from arena import battles, dispatch, languages  # noqa: E402
+from arena.providers import client  # noqa: E402
 from arena.streaming import hub  # noqa: E402
 from arena.streaming.consumer import BattleConsumer  # noqa: E402
 from arena.streaming.store import off_loop  # noqa: E402
@@ -32,10 +35,18 @@ async def lifespan(scope: Any, receive: Any, send: Any) -> None:
     await receive()
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(DATABASE_THREADS))
     await off_loop(reports.warm_up)
+    asyncio.get_running_loop().run_in_executor(
+        None, languages.detect, "Loads its model before the first prompt does."
+    )
+    # What start-up made lives for good, so full collections, which stop every stream, need not look at it.
+    gc.freeze()
+    # Each statement gives up the interpreter lock. By default it waits 5 ms to get it back, holding the database's.
+    sys.setswitchinterval(0.001)
     dispatch.start_embedded()
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await hub.shut_down()
+    await client.close()
     await off_loop(dispatch.stop_embedded)
     await send({"type": "lifespan.shutdown.complete"})
 

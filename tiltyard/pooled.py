@@ -10,11 +10,10 @@ from typing import Any
 from asgiref.sync import sync_to_async
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
+from django.db import connection
 from django.http import HttpRequest, HttpResponseBase
 
 from arena.jobs import let_go_of_connection
-
-THREADS = 4
 
 
 class PooledHandler(ASGIHandler):
@@ -22,7 +21,8 @@ class PooledHandler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        pool = ThreadPoolExecutor(THREADS, "requests")
+        # SQLite has one writer at a time, and a second thread would only sleep on its lock.
+        pool = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, "requests")
         self._respond_on_pool = sync_to_async(self._respond, thread_sensitive=False, executor=pool)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:

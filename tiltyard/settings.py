@@ -72,7 +72,13 @@ def _postgresql(url: str) -> dict[str, Any]:
         "reconnect_timeout": 2,
     }
     # Planning for a compiled query takes longer than any of ours does.
-    options = {"connect_timeout": 5, "options": "-c jit=off", **config.get("OPTIONS", {}), "pool": pool}
+    options = {
+        "connect_timeout": 5,
+        "prepare_threshold": 5,
+        "options": "-c jit=off",
+        **config.get("OPTIONS", {}),
+        "pool": pool,
+    }
     return {**config, "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.validators import MinValueValidator
 from django.db import models
 
+from arena import sql
 from arena.models.catalog import NAME_LENGTH, Endpoint, validate_amount
 from arena.models.datasets import Voter, new_key
 
@@ -85,10 +86,9 @@ class Policy(models.Model):
     @classmethod
     def current(cls) -> "Policy":
         """Every request reads it, so it skips building a query."""
-        return (
-            next(iter(cls.objects.raw("SELECT * FROM arena_policy")), None)
-            or cls.objects.get_or_create(pk=1)[0]
-        )
+        columns = [field.attname for field in cls._meta.concrete_fields]
+        rows = sql.run(f"SELECT {', '.join(columns)} FROM arena_policy")
+        return cls.from_db("default", columns, rows[0]) if rows else cls.objects.get_or_create(pk=1)[0]
 
     @property
     def terms_version(self) -> str:

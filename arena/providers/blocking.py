@@ -1,6 +1,7 @@
 """The client for code that runs on threads. All of them share one event loop, and so its connections."""
 
 import asyncio
+import atexit
 import threading
 from concurrent.futures import Future
 from functools import cache
@@ -39,4 +40,11 @@ def _loop() -> asyncio.AbstractEventLoop:
 def _running_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="providers", daemon=True).start()
+    atexit.register(_close, loop)
     return loop
+
+
+def _close(loop: asyncio.AbstractEventLoop) -> None:
+    from arena.providers import client
+
+    asyncio.run_coroutine_threadsafe(client.close(), loop).result(5)

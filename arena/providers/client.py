@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import aiohttp
 import openai
 
 from arena.providers.completion import Completion
@@ -33,13 +34,14 @@ async def generate(request: Request, completion: Completion) -> Completion:
         with _explained(server):
             # The SDK's timeout is per read, and keep-alive comments reset it.
             async with asyncio.timeout(min(server.first_token_timeout, server.total_timeout)) as deadline:
+                max_chars = request.max_chars
                 async with await _open_stream(request) as stream:
                     async for chunk in stream:
                         completion.add(chunk)
                         if waiting and completion.size:
                             waiting = False
                             deadline.reschedule(end)
-                        if completion.size > request.max_chars:
+                        if completion.size > max_chars:
                             completion.finish_reason = "length"
                             break
     except TimeoutError:
@@ -74,6 +76,12 @@ async def moderate(server: Server, model: str, texts: list[str]) -> bool:
     if not flags or not all(isinstance(flag, bool) for flag in flags):
         raise ProviderError(Fault.UNAVAILABLE, "It gave no moderation result in time.")
     return any(flags)
+
+
+async def close() -> None:
+    """The connections of the running event loop."""
+    for client in _clients.pop(asyncio.get_running_loop(), {}).values():
+        await client.close()
 
 
 async def _open_stream(request: Request) -> openai.AsyncStream[object]:
@@ -114,7 +122,8 @@ def _client(server: Server) -> openai.AsyncOpenAI:
                 del request.headers[name]
             request.headers["authorization"] = f"Bearer {key or 'none'}"
 
-        http = openai.DefaultAsyncHttpx2Client(
+        # aiohttp parses in C. The default transport spends twice the time on each token.
+        http = openai.DefaultAioHttpClient(
             follow_redirects=False, event_hooks={"request": [send_only_our_headers]}
         )
         clients[server.base_url, key] = openai.AsyncOpenAI(
@@ -140,7 +149,7 @@ def _explained(server: Server) -> Iterator[None]:
             safe(f"HTTP {error.status_code}: {said}"),
             retry_after(error.response.headers),
         ) from None
-    except openai.APIConnectionError:
+    except (openai.APIConnectionError, aiohttp.ClientError):
         raise ProviderError(Fault.UNAVAILABLE, f"The connection to {server.base_url} failed.") from None
     except openai.APIError as error:
         # An error event inside a stream; OpenRouter puts an HTTP status in its code.
