@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from arena import languages, pairing
+from arena import languages, pairing, sql
 from arena.errors import Conflict, Forbidden, NotFound, Refused
 from arena.hashing import prompt_hash
 from arena.jobs import new_lease
@@ -25,6 +25,10 @@ from arena.signals import turn_begun
 from arena.text import storable
 
 ID_PATTERN = "[0-9a-f]{32}"
+_OWN = """
+    SELECT b.* FROM arena_battle b JOIN arena_voter v ON v.id = b.owner_id
+    WHERE b.question_id = %s AND b.owner_id IS NOT NULL AND v.name = %s AND NOT b.erased
+"""
 ENDED = "This battle ended with your vote. Start a new one."
 NOT_YOURS = "There is no such battle, or it is not yours."
 
@@ -38,10 +42,7 @@ def owned_by(voter: str) -> QuerySet[Battle]:
 
 
 def find(voter: str, battle_id: str, *, lock: bool = False) -> Battle:
-    battles = Battle.everything.select_for_update(of=["self"]) if lock else Battle.everything.all()
-    if battle := battles.filter(
-        owner__isnull=False, question_id=battle_id, owner__name=voter, erased=False
-    ).first():
+    for battle in Battle.everything.raw(_OWN + sql.locking("b") * lock, [battle_id, voter]):
         return battle
     raise NotFound(NOT_YOURS)
 
@@ -72,7 +73,7 @@ def start(voter: str, battle_id: str, prompt: str, models: Sequence[str] = ()) -
 
 @transaction.atomic
 def _start(voter: str, battle_id: str, prompt: str, models: Sequence[str], about: dict[str, Any]) -> Turn:
-    if Battle.objects.filter(owner__isnull=False, question_id=battle_id).exists():
+    if sql.run("SELECT 1 FROM arena_battle WHERE owner_id IS NOT NULL AND question_id = %s", battle_id):
         find(voter, battle_id)
         raise Conflict("This battle has already begun.")
     mode = (Battle.Mode.BLIND, Battle.Mode.DIRECT, Battle.Mode.NAMED)[min(len(models), 2)]

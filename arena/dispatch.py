@@ -8,11 +8,11 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from queue import SimpleQueue
 
 from celery import Task, current_app, shared_task
 from django.conf import settings
 from django.db import Error as DatabaseFault
-from django.db import connection
 from kombu.exceptions import OperationalError
 
 from arena import jobs
@@ -29,6 +29,8 @@ queue_threads: Counter[str] = Counter()
 
 _serving, _stopping = threading.Event(), threading.Event()
 _broker_back_at = 0.0
+_woken: SimpleQueue[Task] = SimpleQueue()
+_idle_threads = threading.Semaphore(0)
 
 
 def worker(name: str, step: Callable[[], bool], *, queue: str, threads: int) -> Task:
@@ -51,7 +53,7 @@ def worker(name: str, step: Callable[[], bool], *, queue: str, threads: int) -> 
             return
         finally:
             free.release()
-            connection.close()
+            jobs.let_go_of_connection()
         if has_more:
             wake(task)
 
@@ -64,7 +66,9 @@ def wake(task: Task) -> None:
     global _broker_back_at
     if not settings.REDIS_URL:
         if _serving.is_set():
-            threading.Thread(target=task.run, name=task.name, daemon=True).start()
+            _woken.put(task)
+            if not _idle_threads.acquire(blocking=False):
+                threading.Thread(target=_work_when_woken, name="worker", daemon=True).start()
     elif time.monotonic() > _broker_back_at:
         try:
             task.apply_async(expires=SHIFT_SECONDS, retry=False)
@@ -97,6 +101,13 @@ def take_no_more(**_: object) -> None:
 def stop_embedded() -> None:
     take_no_more()
     jobs.hand_back_all()
+
+
+def _work_when_woken() -> None:
+    """Threads are kept, and with them their connections. A standard pool would hold up the exit until its calls end."""
+    while True:
+        _woken.get().run()
+        _idle_threads.release()
 
 
 def _beat() -> None:

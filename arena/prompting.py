@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from arena import battles, voters
+from django.utils import timezone
+
+from arena import battles, sql, voters
 from arena.errors import Conflict
 from arena.limits import moderation, proof, rates
-from arena.models import Acceptance, Policy, Terms, Turn
+from arena.models import Policy, Terms, Turn
 from arena.voters import Visitor
+
+_ACCEPT = (
+    "INSERT INTO arena_acceptance (voter_id, terms_id, created) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+)
 
 
 def start(
@@ -27,10 +33,9 @@ def start(
             proof.redeem(proof_of_work)
         moderation.check(policy, [prompt])
         turn = battles.start(visitor.voter, battle_id, prompt, models)
-    accepted = {"voter_id": turn.battle.owner_id, "terms_id": policy.terms_version}
-    if not Acceptance.objects.filter(**accepted).exists():
+    if not sql.run("SELECT 1 FROM arena_terms WHERE version = %s", policy.terms_version):
         Terms.objects.bulk_create([Terms(policy.terms_version, policy.terms)], ignore_conflicts=True)
-        Acceptance.objects.bulk_create([Acceptance(**accepted)], ignore_conflicts=True)
+    sql.run(_ACCEPT, turn.battle.owner_id, policy.terms_version, timezone.now())
     return turn
 
 

@@ -53,7 +53,15 @@ _STEMS = {
     re.split(r"[^\w ]| \?", name)[0]
     for name in re.sub(r"\(.*?\)+", "", f"{_PLAIN_NAMES}|{_OTHER_NAMES}|{_MAKERS}").split("|")
 }
-_STEMS = _STEMS - {"x"} | {"xai", "x.ai"}
+_STEMS = _STEMS - {"x", "01", "open", "chat"} | {
+    "xai",
+    "x.ai",
+    "01.ai",
+    "openai",
+    "open ai",
+    "openassistant",
+    "open assistant",
+}
 
 
 def find(reply: str, *names: str) -> str | None:

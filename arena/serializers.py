@@ -5,7 +5,7 @@ from typing import Any
 from django.urls import reverse
 from rest_framework import serializers
 
-from arena import battles, exclusions
+from arena import battles, exclusions, sql
 from arena.limits import queue
 from arena.markdown import render
 from arena.models import Battle, Reply, Turn, Winner
@@ -88,7 +88,9 @@ class BattleSerializer(serializers.Serializer[Any]):
     def to_representation(self, instance: Battle) -> dict[str, Any]:
         every_turn = list(instance.turns.select_related("reply_a", "reply_b").order_by("pk"))
         vote, last, chosen = _reveal(instance), every_turn[-1], _chosen(instance)
-        flagged = set(instance.flags.values_list("reply", flat=True))
+        flagged = {
+            reply for (reply,) in sql.run("SELECT reply_id FROM arena_flag WHERE battle_id = %s", instance.pk)
+        }
         is_waiting = last.status == Turn.Status.STREAMING and not last.reply_a.text
         return {
             "mode": instance.mode,
@@ -142,6 +144,8 @@ def _chosen(battle: Battle) -> list[str]:
 
 
 def _reveal(battle: Battle) -> dict[str, Any] | None:
+    if battle.identity is None:  # Its vote gives it one.
+        return None
     vote = next((vote for vote in battle.votes.all() if vote.voter_id == battle.owner_id), None)
     if vote is None:
         return None

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import connection, transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from arena import pairing
+from arena import sql
 from arena.jobs import let_go_of_connection
-from arena.models import Endpoint, Turn
+from arena.models import Endpoint
 from judges.models import Judge, JudgeJob
 from judges.versions import active_judges
 
@@ -24,6 +24,15 @@ SPARES_FROM_CONCURRENCY = 10
 _claiming = threading.Lock()
 
 
+_STREAMS = """
+    SELECT endpoint_id, sum(streams) FROM (
+        SELECT endpoint_id, 0 AS streams FROM arena_chatmodel WHERE active AND NOT retired AND weight > 0
+        UNION ALL
+        SELECT m.endpoint_id, 1 FROM arena_turn t
+        JOIN arena_reply r ON r.id IN (t.reply_a_id, t.reply_b_id) JOIN arena_chatmodel m ON m.id = r.model_id
+        WHERE t.due_at IS NOT NULL
+    ) AS each_stream GROUP BY endpoint_id
+"""
 _other_work: list[Callable[[], Iterable[int]]] = []
 
 
@@ -83,7 +92,7 @@ def workable(jobs: QuerySet[JudgeJob]) -> QuerySet[JudgeJob]:
 
 def claim(jobs: QuerySet[JudgeJob], if_room_is_left: Callable[[], None] = lambda: None) -> JudgeJob | None:
     """Take the most urgent of `jobs` whose endpoints have room."""
-    if not jobs.filter(due_at__lte=timezone.now()).exists():
+    if not (due := jobs.filter(due_at__lte=timezone.now()).values_list("pk")[:2]):
         return None
     with exclusive():
         versions, live = ready(), _live_streams()
@@ -108,7 +117,9 @@ def claim(jobs: QuerySet[JudgeJob], if_room_is_left: Callable[[], None] = lambda
         )
     if job:
         busy.update([endpoint.pk for endpoint in versions[job.version_id]] * CALLS_PER_JUDGE)
-        if any(fits(version, backfill=job.backfill) for version, endpoints in versions.items() if endpoints):
+        if len(due) > 1 and any(
+            fits(version, backfill=job.backfill) for version, endpoints in versions.items() if endpoints
+        ):
             if_room_is_left()
     return job
 
@@ -119,23 +130,16 @@ def _spared(endpoint: Endpoint) -> int:
 
 
 def _awaited_by_voters(versions: dict[int, list[Endpoint]]) -> set[Endpoint]:
-    waiting = JudgeJob.due().filter(backfill=False).values_list("version", flat=True).distinct()
-    return {endpoint for version in waiting for endpoint in versions.get(version, [])}
+    waiting = sql.run(
+        "SELECT DISTINCT version_id FROM judges_judgejob WHERE backfill = false AND due_at <= %s",
+        timezone.now(),
+    )
+    return {endpoint for (version,) in waiting for endpoint in versions.get(version, [])}
 
 
 def _live_streams() -> Counter[int | None]:
     """For each endpoint that serves battles, the replies that it is streaming."""
-    streams: Counter[int | None] = Counter(
-        dict.fromkeys(pairing.contestants().values_list("endpoint", flat=True), 0)
-    )
-    for a, b, count in (
-        Turn.running()
-        .values_list("reply_a__model__endpoint", "reply_b__model__endpoint")
-        .annotate(Count("pk"))
-    ):
-        streams[a] += count
-        streams[b] += count
-    return streams
+    return Counter(dict(sql.run(_STREAMS)))
 
 
 def _has_room(endpoint: Endpoint, busy: int, wanted: int, live: Counter[int | None]) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from arena import sql
 from arena.jobs import after
 from arena.models import Battle, Dataset, Turn, Vote
 from arena.signals import dataset_changed
@@ -27,6 +28,8 @@ def last_turns(dataset: Dataset) -> QuerySet[Turn]:
 
 
 def enqueue_for_turn(turn: Turn, **_: Any) -> None:
+    if not sql.run("SELECT 1 FROM judges_judge WHERE unvoted_rate > 0"):
+        return
     judges = [
         each for each in active_judges().filter(unvoted_rate__gt=0) if each.takes(turn.battle_id, voted=False)
     ]

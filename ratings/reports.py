@@ -24,7 +24,7 @@ KEPT_SNAPSHOTS = 30
 KEPT_REPORTS = 200
 MAX_WAITING = 20
 # Between two computations of a report while votes keep coming.
-REST_SECONDS = 1
+REST_SECONDS = 2.5
 # Most reports take milliseconds, so a short wait spares the reader a "computing" page.
 PATIENCE_SECONDS = 2
 

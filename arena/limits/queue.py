@@ -2,10 +2,14 @@
 
 from django.db import connection
 
+from arena import sql
 from arena.errors import TooMany
-from arena.models import Policy, Turn
+from arena.models import Policy
 
 AT_ONCE_PER_VOTER = 8
+_OWNERS = (
+    "SELECT (SELECT owner_id FROM arena_battle WHERE id = battle_id) FROM arena_turn WHERE due_at IS NOT NULL"
+)
 
 
 def make_room(owner_id: int | None) -> None:
@@ -13,7 +17,7 @@ def make_room(owner_id: int | None) -> None:
     policy = Policy.current()
     if connection.features.has_select_for_update:
         Policy.objects.select_for_update().values_list("pk").get(pk=policy.pk)
-    owners: list[int | None] = list(Turn.unfinished().values_list("battle__owner", flat=True))
+    owners = [owner for (owner,) in sql.run(_OWNERS)]
     if owners.count(owner_id) >= AT_ONCE_PER_VOTER:
         raise TooMany(f"You have {AT_ONCE_PER_VOTER} prompts being answered. Wait for one to finish.", 10)
     if len(owners) >= policy.max_generations + policy.max_queue:
@@ -22,5 +26,7 @@ def make_room(owner_id: int | None) -> None:
 
 def places() -> dict[int, int]:
     """For each turn that has to wait, its place in the queue, from 1."""
-    waiting = sorted(Turn.unfinished().values_list("pk", flat=True))[Policy.current().max_generations :]
+    waiting = sorted(pk for (pk,) in sql.run("SELECT id FROM arena_turn WHERE due_at IS NOT NULL"))[
+        Policy.current().max_generations :
+    ]
     return {pk: place for place, pk in enumerate(waiting, 1)}

@@ -1,14 +1,21 @@
 """Sums by the hour and by the day, in UTC, which can be held under a limit without a race."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from arena import sql
 from arena.models import Total
 
 KEPT_DAYS = 400
+_ADD = """
+    INSERT INTO arena_total AS t (key, start, expires, amount) VALUES (%s, %s, %s, %s)
+    ON CONFLICT (key, start) DO UPDATE SET amount = t.amount + excluded.amount WHERE t.amount + excluded.amount <= %s
+    RETURNING 1
+"""
 
 
 @dataclass(frozen=True)
@@ -40,14 +47,11 @@ class Period:
 
     def add(self, key: str, amount: float = 1, limit: float | None = None) -> bool:
         """False, with nothing added, if that would pass the limit."""
-        row = self.totals().filter(key=key)
-        with_room = row if limit is None else row.filter(amount__lte=limit - amount)
-        if with_room.update(amount=F("amount") + amount):
-            return True
-        Total.objects.bulk_create(
-            [Total(key=key, start=self.start, expires=self.expires)], ignore_conflicts=True
+        if limit is not None and amount > limit:
+            return False
+        return bool(
+            sql.run(_ADD, key, self.start, self.expires, amount, math.inf if limit is None else limit)
         )
-        return bool(with_room.update(amount=F("amount") + amount))
 
 
 def forget_expired() -> None:

@@ -1,6 +1,7 @@
 """Datasets, the imports that fill them, and the people who vote in them."""
 
 import secrets
+from functools import cache
 from typing import Any, ClassVar, Self
 
 from django.core.validators import MaxValueValidator
@@ -107,7 +108,16 @@ class Import(models.Model):
 
 class Visible(models.Manager[Any]):
     def get_queryset(self) -> models.QuerySet[Any]:
-        return super().get_queryset().exclude(imported_by__in=Import.objects.filter(done=False))
+        return _visible(self.model).all()  # type: ignore[arg-type]
+
+
+@cache
+def _visible(kind: Any) -> models.QuerySet[Any]:
+    """Built once and in plain SQL, since nearly every query begins with it."""
+    test = "(%(expressions)s IS NULL OR %(expressions)s NOT IN (SELECT id FROM arena_import WHERE NOT done))"
+    return kind.everything.filter(
+        models.Func("imported_by", template=test, output_field=models.BooleanField())
+    )
 
 
 class Importable(models.Model):

@@ -1,23 +1,27 @@
 """Calls a server through the openai SDK, under our own deadlines and without its retries."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import aclosing, contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import aiohttp
+import httpx2
 import openai
 
 from arena.providers.completion import Completion
 from arena.providers.errors import Fault, ProviderError, classify, retry_after
+from arena.providers.events import Events
 from arena.providers.request import Request, Server
 from arena.text import storable
 
 MODERATION_SECONDS = 5
+# A read this large has probably left more behind it.
+_BACKLOG_BYTES = 8192
 
 _BROKEN_OFF = {"", "error", "abort", "cancelled", "insufficient_system_resource"}
-_SENT_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
+_SENT_HEADERS = {"host", "accept", "content-length", "content-type", "user-agent"}
 
 # A client is slow to build, and its connections belong to one event loop.
 _clients: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, str], openai.AsyncOpenAI]] = (
@@ -25,25 +29,37 @@ _clients: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, str], ope
 )
 
 
-async def generate(request: Request, completion: Completion) -> Completion:
-    """Stream a reply into `completion`. Raises ProviderError unless the reply is whole."""
+async def generate(
+    request: Request, completion: Completion, pause: Callable[[], Awaitable[Any]] | None = None
+) -> Completion:
+    """Stream a reply into `completion`. Raises ProviderError unless the reply is whole.
+
+    `pause` is awaited between reads, since tokens cost less to read a few at a time.
+    """
     server = request.server
     end = asyncio.get_running_loop().time() + server.total_timeout
-    waiting = True
+    waiting, events = True, Events()
     try:
         with _explained(server):
             # The SDK's timeout is per read, and keep-alive comments reset it.
             async with asyncio.timeout(min(server.first_token_timeout, server.total_timeout)) as deadline:
                 max_chars = request.max_chars
-                async with await _open_stream(request) as stream:
-                    async for chunk in stream:
-                        completion.add(chunk)
+                async with aclosing(await _open_stream(request)) as response:
+                    async for piece in response.stream:  # type: ignore[union-attr]
+                        for chunk in events.feed(piece):
+                            _add(chunk, completion, response)
                         if waiting and completion.size:
                             waiting = False
                             deadline.reschedule(end)
                         if completion.size > max_chars:
                             completion.finish_reason = "length"
+                        if events.is_done or completion.size > max_chars:
                             break
+                        if pause and not completion.finish_reason and len(piece) < _BACKLOG_BYTES:
+                            await pause()
+                    else:
+                        for chunk in events.feed(b"\n\n"):
+                            _add(chunk, completion, response)
     except TimeoutError:
         late = "No token came" if waiting else "The reply did not end"
         limit = min(server.first_token_timeout, server.total_timeout) if waiting else server.total_timeout
@@ -84,15 +100,18 @@ async def close() -> None:
         await client.close()
 
 
-async def _open_stream(request: Request) -> openai.AsyncStream[object]:
-    # Plain dictionaries: the SDK's typed chunks are not validated either, and cost far more to build.
+async def _open_stream(request: Request) -> httpx2.Response:
     return await _client(request.server).post(
-        "/chat/completions",
-        body=request.body(),
-        cast_to=object,
-        stream=True,
-        stream_cls=openai.AsyncStream[object],
+        "/chat/completions", body=request.body(), cast_to=httpx2.Response, stream=True
     )
+
+
+def _add(chunk: object, completion: Completion, response: httpx2.Response) -> None:
+    if isinstance(chunk, dict) and (error := chunk.get("error")):
+        raise openai.APIError(
+            str(error.get("message") if isinstance(error, dict) else error), response.request, body=error
+        )
+    completion.add(chunk)
 
 
 def _check_whole(completion: Completion) -> None:
@@ -120,6 +139,7 @@ def _client(server: Server) -> openai.AsyncOpenAI:
             # The SDK adds keys, organisations and headers from OPENAI_* variables to any server's requests.
             for name in set(request.headers) - _SENT_HEADERS:
                 del request.headers[name]
+            request.headers["accept-encoding"] = "identity"
             request.headers["authorization"] = f"Bearer {key or 'none'}"
 
         # aiohttp parses in C. The default transport spends twice the time on each token.
@@ -149,12 +169,12 @@ def _explained(server: Server) -> Iterator[None]:
             safe(f"HTTP {error.status_code}: {said}"),
             retry_after(error.response.headers),
         ) from None
-    except (openai.APIConnectionError, aiohttp.ClientError):
+    except (openai.APIConnectionError, aiohttp.ClientError, httpx2.TransportError):
         raise ProviderError(Fault.UNAVAILABLE, f"The connection to {server.base_url} failed.") from None
     except openai.APIError as error:
         # An error event inside a stream; OpenRouter puts an HTTP status in its code.
         code = str(error.code)
         fault = classify(int(code) if code.isdecimal() else 500, str(error.body))
         raise ProviderError(fault, safe(error.message)) from None
-    except ValueError:
+    except (ValueError, RecursionError):
         raise ProviderError(Fault.UNAVAILABLE, "It sent something other than JSON in UTF-8.") from None

@@ -53,7 +53,7 @@ async def watch(turn_id: int) -> AsyncIterator[tuple[int, Sequence[str]]]:
         await change.wait()
     if live and live.is_lost:
         raise Unavailable("The answers could not be saved. Try the prompt again once the site is back.")
-    while texts := await off_loop(store.read_checkpoint, turn_id):
+    while not (live and live.is_saved) and (texts := await off_loop(store.read_checkpoint, turn_id)):
         yield (0 if any(texts) else (await off_loop(queue.places)).get(turn_id, 0)), texts
         await asyncio.sleep(CHECKPOINT_SECONDS / 2)
 

@@ -10,13 +10,13 @@ from prometheus_client import Counter
 
 from arena.models import Battle, Turn
 from arena.providers import Completion, ProviderError, client
-from arena.streaming import store
+from arena.streaming import clock, store
 from arena.streaming.lockstep import Lockstep
 from arena.streaming.store import Side, off_loop
 
 log = logging.getLogger(__name__)
 
-FRAME_SECONDS = 0.05
+
 MAX_REPLACEMENTS = 3
 
 
@@ -30,7 +30,7 @@ class LiveTurn:
     def __init__(self, turn: Turn, place: int) -> None:
         self.turn = turn
         self.sides: list[Side] = []
-        self.ended = self.is_lost = False
+        self.ended = self.is_lost = self.is_saved = False
         self.place = place  # In the queue; 0 once it may run.
         self._interrupted: str | None = None
         self._tried: set[int] = set()
@@ -56,8 +56,8 @@ class LiveTurn:
         try:
             self.sides = await off_loop(store.load_sides, self.turn)
             self._tried = {side.model.pk for side in self.sides}
-            while self.place and not self._interrupted:  # noqa: ASYNC110  Stop has to end the wait too.
-                await asyncio.sleep(FRAME_SECONDS)
+            while self.place and not self._interrupted:
+                await clock.next_frame()
             status = self._interrupted or await self._generate()
             await self._save(status)
         except DatabaseFault:
@@ -80,6 +80,7 @@ class LiveTurn:
                     raise
                 await asyncio.sleep(1)
             else:
+                self.is_saved = True
                 TURNS.labels(status).inc()
                 CHARACTERS.inc(sum(len(side.shown) for side in self.sides))
                 return
@@ -98,7 +99,7 @@ class LiveTurn:
             untagged = side.model.untagged_reasoning or side.model.last_reasoned_untagged
             side.completion = Completion(untagged_reasoning=untagged)
             try:
-                await client.generate(side.model.request(side.messages), side.completion)
+                await client.generate(side.model.request(side.messages), side.completion, clock.next_reading)
             except ProviderError as error:
                 log.warning("%s failed: %s", side.model, error.fault)
                 side.error = error
@@ -141,7 +142,7 @@ class LiveTurn:
             self._show([text[:count] for text in texts])
             if all(finished) and count >= max(lengths):
                 return Turn.Status.DONE
-            await asyncio.sleep(FRAME_SECONDS)
+            await clock.next_frame()
         return Turn.Status.FAILED
 
     def _show(self, texts: list[str]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from arena import battles, pairing, style
@@ -47,12 +47,14 @@ class Side:
 
 def load_sides(turn: Turn) -> list[Side]:
     earlier = turn.battle.conversation()[: turn.number - 1] if turn.number > 1 else []
-    models = ChatModel.objects.select_related("endpoint").in_bulk([reply.model_id for reply in turn.replies])
+
     replies = turn.replies[: 1 if turn.battle.mode == Battle.Mode.DIRECT else 2]
+    for reply in replies:
+        assert reply.model.endpoint  # Read now, since the event loop may not.
     return [
         Side(
             "ab"[index],
-            models[reply.model_id],
+            reply.model,
             reply,
             battles.messages_of(earlier, index, turn.prompt),
             Completion(),
@@ -99,9 +101,11 @@ def checkpoint(texts: dict[int, dict[int, str]]) -> list[int]:
     streaming = Turn.objects.filter(pk__in=texts, status=Turn.Status.STREAMING)
     streaming.update(due_at=after(settings.LEASE_SECONDS))
     stop_requested = dict(streaming.values_list("pk", "stop_requested"))
-    for turn_id in stop_requested:
-        for reply_id, text in texts[turn_id].items():
-            Reply.objects.filter(pk=reply_id).update(text=text)
+    with connection.cursor() as cursor:
+        changed = [
+            (text, reply_id) for turn_id in stop_requested for reply_id, text in texts[turn_id].items()
+        ]
+        cursor.executemany("UPDATE arena_reply SET text = %s WHERE id = %s", changed)
     return [turn_id for turn_id in texts if stop_requested.get(turn_id, True)]
 
 

@@ -6,7 +6,7 @@ from ratings.stats.comparisons import MISSING, POINTS_PER_LOGIT, Comparisons, Fl
 from ratings.stats.likelihood import Design, maximise
 
 MAX_MODELS = 300
-MAX_REFITS = 60
+MAX_REFITS = 25
 
 
 def voter_sway(votes: Comparisons) -> Floats | None:

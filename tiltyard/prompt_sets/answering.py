@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from arena import dispatch, erasure, foreground, style
+from arena import dispatch, erasure, foreground, sql, style
 from arena.limits import budget
 from arena.models import Battle, ChatModel, Reply
 from arena.providers import Completion, Message, ProviderError
@@ -15,6 +15,10 @@ from judges import capacity
 from tiltyard.models import Answer, Prompt
 
 BUDGET_RECHECK_SECONDS = 300
+_RUNNING = """
+    SELECT m.endpoint_id FROM tiltyard_answer a JOIN arena_chatmodel m ON m.id = a.model_id
+    WHERE a.due_at > %s AND a.lease != ''
+"""
 
 
 def wanted() -> QuerySet[Answer]:
@@ -22,7 +26,8 @@ def wanted() -> QuerySet[Answer]:
 
 
 def endpoints_in_use() -> Iterable[Any]:
-    return Answer.running().values_list("model__endpoint", flat=True)
+
+    return [endpoint for (endpoint,) in sql.run(_RUNNING, timezone.now())]
 
 
 def answer_next(answers: QuerySet[Answer] | None = None) -> bool:
