@@ -1,10 +1,23 @@
 """Computed reports, so that no page has to fit anything, and imported scores."""
 
+import json
+from typing import Any
+
 from django.db import models
 
 from arena.jobs import Job
 from arena.models import Dataset
 from arena.models.catalog import NAME_LENGTH
+
+
+class OrderedJSONField(models.JSONField):
+    """Stored as text. PostgreSQL's own type sorts an object's keys, whose order here is that of a table's columns."""
+
+    def db_type(self, connection: Any) -> str:
+        return "text"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return json.dumps(value, allow_nan=False)
 
 
 class Report(Job):
@@ -25,8 +38,8 @@ class Snapshot(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     pinned = models.BooleanField(default=False)
     error = models.TextField(default="")
-    result = models.JSONField(null=True)
-    details = models.JSONField(null=True, help_text="The bulky part, which only some pages read.")
+    result = OrderedJSONField(null=True)
+    details = OrderedJSONField(null=True, help_text="The bulky part, which only some pages read.")
 
 
 class Score(models.Model):

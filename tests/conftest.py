@@ -36,6 +36,7 @@ def pytest_runtest_makereport(item, call):
 def no_waiting_for_workers(monkeypatch):
     """Tests in this process run background work by hand, so a page has nobody to wait for."""
     monkeypatch.setattr("ratings.reports.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("ratings.reports.REST_SECONDS", 0)
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import ratings.models
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -76,10 +78,12 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("pinned", models.BooleanField(default=False)),
                 ("error", models.TextField(default="")),
-                ("result", models.JSONField(null=True)),
+                ("result", ratings.models.OrderedJSONField(null=True)),
                 (
                     "details",
-                    models.JSONField(help_text="The bulky part, which only some pages read.", null=True),
+                    ratings.models.OrderedJSONField(
+                        help_text="The bulky part, which only some pages read.", null=True
+                    ),
                 ),
                 (
                     "report",
