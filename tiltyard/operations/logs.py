@@ -25,7 +25,10 @@ class Formatter(logging.Formatter):
         }
         error = record.exc_info[1] if record.exc_info else None
         if error and _is_an_outage(error):
-            entry["message"] += f" ({type(error).__name__}: {mask(str(error)).partition(chr(10))[0]})"
+            # Celery writes the stack into its message, below the first line.
+            entry["message"] = (
+                f"{_first_line(entry['message'])} ({type(error).__name__}: {_first_line(mask(str(error)))})"
+            )
         elif error:
             # Where, but not what: an exception's message can quote whatever the code was working on.
             frames = "".join(traceback.format_tb(error.__traceback__))
@@ -37,10 +40,15 @@ class Formatter(logging.Formatter):
         )
 
 
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0]
+
+
 def _is_an_outage(error: BaseException) -> bool:
     # By name, since the database, its driver, the broker and its client each have a class of their own.
     return isinstance(error, OSError) or type(error).__name__ in (
         "OperationalError",
         "ConnectionError",
         "TimeoutError",
+        "SchedulingError",
     )

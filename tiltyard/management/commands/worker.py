@@ -6,6 +6,7 @@ from celery import signals
 from celery.beat import EmbeddedService
 from django.conf import settings
 from django.db import connection
+from kombu.transport.virtual import QoS
 
 from arena import dispatch
 from arena.errors import Refused
@@ -31,6 +32,8 @@ class Command(SiteCommand):
         queues = options["queues"] or list(dispatch.queue_threads)
         signals.worker_shutting_down.connect(dispatch.take_no_more)
         signals.setup_logging.connect(_keep_our_logging)
+        # Putting a wake-up back in the queue while Redis is down kills the worker, and the sweep repeats it anyway.
+        QoS.restore_at_shutdown = False
         if not options["no_beat"]:
             # A sweep is harmless to repeat, so any number of workers may run the schedule.
             EmbeddedService(app, thread=True).start()
