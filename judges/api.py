@@ -9,8 +9,8 @@ from arena import battles, voters
 from arena.api import BATTLE_ID
 from arena.errors import Conflict
 from arena.http import DatasetQuery, ErrorSerializer
-from judges import reasons
-from judges.query import AgreementQuery, DisagreementQuery, latest_agreement, page_of_disagreements
+from judges import disagreements, reasons
+from judges.query import AgreementQuery, DisagreementQuery, latest_agreement
 from judges.schema import (
     AgreementSerializer,
     BattleVerdictSerializer,
@@ -36,9 +36,9 @@ def agreement(request: Request) -> Response:
     responses={200: DisagreementsSerializer, **dict.fromkeys((400, 403, 404), ErrorSerializer)},
 )
 @api_view(["GET"])
-def disagreements(request: Request) -> Response:
+def list_disagreements(request: Request) -> Response:
     """Votes that a judge ruled against, with its reasons. For staff, or for anyone once the dataset is published."""
-    return Response(page_of_disagreements(request, DisagreementQuery.read(request.query_params)))
+    return Response(disagreements.page(request.user, **DisagreementQuery.read(request.query_params)))
 
 
 @extend_schema(

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
-
 from arena.markdown import render
-from arena.models import Battle, Dataset, Vote
+from arena.models import Battle
 from judges import capacity, versions
-from judges.models import JudgeVersion, Verdict
+from judges.models import JudgeVersion
 
 _TITLES = {
     "ab": "With A shown first",
@@ -38,13 +36,13 @@ def on_battle(battle: Battle, turn: int) -> list[dict[str, Any]]:
         {
             "judge": versions.label(version),
             **found[version],
-            "reasons": [] if found[version]["state"] == "pending" else _reasons(battle, turn, version),
+            "reasons": [] if found[version]["state"] == "pending" else of_verdict(battle, turn, version),
         }
         for version in sorted(found, key=versions.label)
     ]
 
 
-def _reasons(
+def of_verdict(
     battle: Battle, turn: int, version: JudgeVersion, shown: Callable[[str], str] = str
 ) -> list[dict[str, str]]:
     """A panel's or a cascade's reasons are those of its members."""
@@ -64,40 +62,3 @@ def _reasons(
             key=lambda row: (row[0], row[1] not in ("metrics", "reference"), row[1].split("/")[1:], row[1]),
         )
     ]
-
-
-def disagreements(dataset: Dataset, version: JudgeVersion, *, opposite: bool) -> QuerySet[Vote]:
-    """Votes that count and that the judge ruled otherwise on, newest first. With `opposite`, ties do not count."""
-
-    def ruled(*winners: str) -> Exists:
-        return Exists(
-            Verdict.objects.filter(
-                battle=OuterRef("battle"), turn=OuterRef("turn"), version=version, winner__in=winners
-            )
-        )
-
-    ties = () if opposite else ("tie", "inconsistent")
-    differ = Q(ruled("model_b", *ties), winner="model_a") | Q(ruled("model_a", *ties), winner="model_b")
-    if not opposite:
-        differ |= Q(ruled("model_a", "model_b"), winner__in=["tie", "both_bad"])
-    return (
-        dataset.votes.filter(differ, Vote.that_count(), battle__erased=False)
-        .select_related("battle__model_a", "battle__model_b")
-        .order_by("-pk")
-    )
-
-
-def disagreement(vote: Vote, version: JudgeVersion, shown: Callable[[str], str]) -> dict[str, Any]:
-    battle = vote.battle
-    return {
-        "id": vote.pk,
-        "model_a": battle.model_a.name,
-        "model_b": battle.model_b.name,
-        "vote": vote.winner,
-        "verdict": battle.verdicts.get(turn=vote.turn, version=version).winner,
-        "turns": [
-            {"prompt": shown(turn.prompt), "a": shown(turn.reply_a.text), "b": shown(turn.reply_b.text)}
-            for turn in battle.conversation()[: vote.turn]
-        ],
-        "reasons": _reasons(battle, vote.turn, version, shown),
-    }

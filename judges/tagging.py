@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from arena import dispatch, sql
 from arena.limits import budget
-from arena.models import Battle, Dataset, Turn, Vote
+from arena.models import Battle, Dataset, Vote
 from arena.providers import Completion, ProviderError
 from arena.signals import dataset_changed
 from judges.models import Tagger, TagJob
@@ -29,8 +29,8 @@ def enqueue_for_vote(vote: Vote, **_: Any) -> None:
 
 
 def untagged(dataset: Dataset) -> QuerySet[Battle]:
-    voted, with_text = (Exists(kind.objects.filter(battle=OuterRef("pk"))) for kind in (Vote, Turn))
-    return Battle.objects.filter(voted, with_text, dataset=dataset, category="", erased=False)
+    voted = Exists(Vote.objects.filter(battle=OuterRef("pk")))
+    return Battle.objects.filter(voted, has_text=True, dataset=dataset, category="", erased=False)
 
 
 def backfill(dataset: Dataset) -> None:

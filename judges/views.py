@@ -9,9 +9,9 @@ from django.shortcuts import render
 from arena.errors import NotFound
 from arena.http import DatasetQuery
 from arena.models import Dataset
-from judges import grades, versions
+from judges import disagreements, grades, versions
 from judges.models import Exam, JudgeJob
-from judges.query import AgreementQuery, DisagreementQuery, latest_agreement, page_of_disagreements
+from judges.query import AgreementQuery, DisagreementQuery, latest_agreement
 from ratings import reports
 from ratings.downloads import PICTURES, PlotQuery
 
@@ -74,7 +74,7 @@ def grades_picture(request: HttpRequest, filetype: str) -> HttpResponse:
 def disagreements_page(request: HttpRequest) -> HttpResponse:
     query = DisagreementQuery.read(request.GET)
     return render(
-        request, "judges/disagreements.html", {**query, "page": page_of_disagreements(request, query)}
+        request, "judges/disagreements.html", {**query, "page": disagreements.page(request.user, **query)}
     )
 
 

@@ -142,7 +142,8 @@ def test_reasoning_without_an_opening_tag_is_held_back_once_it_is_known(arena, p
         threading.Timer(0.5, gate.set).start()
         frames = read_until(socket, lambda frame: ended(frame) and frame["battle"]["version"] == 2)
     assert "secret" not in str(frames)
-    assert "secret" in str(voter.vote_for("apple"))
+    voter.vote_for("apple")
+    assert "secret" in str(voter.battle())
 
 
 def test_racing_votes_make_one(arena):

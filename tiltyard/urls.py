@@ -37,7 +37,7 @@ api = [
     path("leaderboard/", ratings.api.leaderboard),
     path("leaderboard/compare/", ratings.api.compare),
     path("agreement/", judges.api.agreement),
-    path("agreement/disagreements/", judges.api.disagreements),
+    path("agreement/disagreements/", judges.api.list_disagreements),
     path("grades/", judges.api.grades),
     path("reviews/", arena.review.api.next_battle),
     re_path(rf"^reviews/(?P<id>{ID_PATTERN})/vote/$", arena.review.api.vote),

@@ -343,6 +343,10 @@ class Migration(migrations.Migration):
                         max_length=6,
                     ),
                 ),
+                (
+                    "has_text",
+                    models.BooleanField(default=True, help_text="It has turns. Many public files have none."),
+                ),
                 ("erased", models.BooleanField(default=False, help_text="Its text is gone.")),
                 ("share_key", models.CharField(max_length=32, null=True)),
                 ("question_id", models.CharField(max_length=200, null=True)),
@@ -968,6 +972,12 @@ class Migration(migrations.Migration):
             model_name="battle",
             index=models.Index(
                 condition=models.Q(("owner__isnull", False)), fields=["owner"], name="battle_owner"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="battle",
+            index=models.Index(
+                condition=models.Q(("has_text", True)), fields=["dataset", "id"], name="battle_with_text"
             ),
         ),
         migrations.AddConstraint(

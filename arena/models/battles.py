@@ -19,6 +19,7 @@ class Battle(Importable):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE)
     mode = models.CharField(max_length=6, choices=Mode, default=Mode.BLIND)
+    has_text = models.BooleanField(default=True, help_text="It has turns. Many public files have none.")
     erased = models.BooleanField(default=False, help_text="Its text is gone.")
     share_key = models.CharField(max_length=32, null=True)
     question_id = models.CharField(max_length=NAME_LENGTH, null=True)
@@ -46,7 +47,10 @@ class Battle(Importable):
                 fields=["share_key"], condition=Q(share_key__isnull=False), name="one_share_key"
             ),
         ]
-        indexes = [models.Index(fields=["owner"], condition=Q(owner__isnull=False), name="battle_owner")]
+        indexes = [
+            models.Index(fields=["owner"], condition=Q(owner__isnull=False), name="battle_owner"),
+            models.Index(fields=["dataset", "id"], condition=Q(has_text=True), name="battle_with_text"),
+        ]
 
     def __str__(self) -> str:
         return f"Battle {self.question_id or self.pk}"

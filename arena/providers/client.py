@@ -48,12 +48,13 @@ async def generate(
                     async for piece in response.stream:  # type: ignore[union-attr]
                         for chunk in events.feed(piece):
                             _add(chunk, completion, response)
+                            if completion.size > max_chars:
+                                completion.finish_reason = "length"
+                                return _whole(completion)
                         if waiting and completion.size:
                             waiting = False
                             deadline.reschedule(end)
-                        if completion.size > max_chars:
-                            completion.finish_reason = "length"
-                        if events.is_done or completion.size > max_chars:
+                        if events.is_done:
                             break
                         if pause and not completion.finish_reason and len(piece) < _BACKLOG_BYTES:
                             await pause()
@@ -66,8 +67,7 @@ async def generate(
         raise ProviderError(Fault.UNAVAILABLE, f"{late} within {limit:g} s.") from None
     finally:
         completion.close()
-    _check_whole(completion)
-    return completion
+    return _whole(completion)
 
 
 async def list_models(server: Server) -> list[str]:
@@ -114,7 +114,7 @@ def _add(chunk: object, completion: Completion, response: httpx2.Response) -> No
     completion.add(chunk)
 
 
-def _check_whole(completion: Completion) -> None:
+def _whole(completion: Completion) -> Completion:
     if completion.finish_reason == "content_filter":
         raise ProviderError(Fault.MODERATED, "Its filter cut the reply off.")
     if completion.finish_reason in _BROKEN_OFF:
@@ -128,6 +128,7 @@ def _check_whole(completion: Completion) -> None:
         raise ProviderError(
             Fault.UNAVAILABLE, f"The reply was empty (finish reason: {completion.finish_reason})."
         )
+    return completion
 
 
 def _client(server: Server) -> openai.AsyncOpenAI:

@@ -47,7 +47,7 @@ class ProgressSerializer(serializers.Serializer[Any]):
     yours = serializers.IntegerField(help_text="Your votes in review of this dataset.")
     votes = serializers.IntegerField(help_text="Everyone's.")
     skips = serializers.IntegerField()
-    battles = serializers.IntegerField()
+    battles = serializers.IntegerField(help_text="Those that can be reviewed, counted up to 10,000.")
 
 
 class NextReviewSerializer(serializers.Serializer[Any]):

@@ -11,6 +11,8 @@ from arena.review.drawing import reviewable
 from arena.text import storable
 
 MAX_COMMENT_CHARS = 2000
+# Progress is counted after every vote, and counting a million battles takes seconds.
+COUNTED_BATTLES = 10_000
 
 
 def find(voter: str, key: str) -> Review:
@@ -56,5 +58,5 @@ def progress(voter: str, dataset: Dataset) -> dict[str, int]:
         "yours": ended.filter(voter__name=voter, skipped=False).count(),
         "votes": ended.filter(skipped=False).count(),
         "skips": ended.filter(skipped=True).count(),
-        "battles": reviewable(dataset).count(),
+        "battles": reviewable(dataset)[:COUNTED_BATTLES].count(),
     }

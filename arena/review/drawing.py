@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, Max, Min, OuterRef, QuerySet, Subquery
 
 from arena.jobs import after
-from arena.models import LIVE, Battle, Dataset, Exclusion, Flag, Review, Turn, Vote, Voter
+from arena.models import LIVE, Battle, Dataset, Exclusion, Flag, Review, Vote, Voter
 
 # For this long, a battle that is before one reviewer counts as having their vote.
 HELD_SECONDS = 600
@@ -20,8 +20,7 @@ _random = random.SystemRandom()
 
 
 def reviewable(dataset: Dataset) -> QuerySet[Battle]:
-    turns = Turn.objects.filter(battle=OuterRef("pk"), discarded=False)
-    battles = Battle.objects.filter(Exists(turns), dataset=dataset, erased=False).exclude(
+    battles = Battle.objects.filter(dataset=dataset, has_text=True, erased=False).exclude(
         pk__in=Flag.battles()
     )
     if dataset.name != LIVE:
@@ -61,14 +60,15 @@ def _draw(voter: Voter, dataset: Dataset) -> Battle | None:
     voted_once = free.alias(
         lot=F("pk") * _GOLDEN_RATIO_HASH % 2**32,
         count=Subquery(votes.values("battle").annotate(count=Count("pk")).values("count")),
-    ).filter(pk__in=dataset.votes.values("battle"), count=1)
+    ).filter(count=1)
     seconds = voted_once.filter(lot__lt=int(dataset.second_vote_share * 2**32))
-    return _any_of(seconds, dataset) or _any_of(free.filter(~Exists(votes)), dataset)
+    firsts = free.none() if dataset.name == LIVE else free.filter(~Exists(votes))
+    return _any_of(seconds, dataset) or _any_of(firsts, dataset)
 
 
 def _any_of(battles: QuerySet[Battle], dataset: Dataset) -> Battle | None:
     """Each is equally likely. Trying random keys first spares a large dataset from being read whole."""
-    keys = Battle.everything.filter(dataset=dataset)
+    keys = Battle.everything.filter(dataset=dataset, has_text=True)
     low, high = (keys.aggregate(key=bound("pk", default=0))["key"] for bound in (Min, Max))
     probes = [_random.randint(low, high) for _ in range(PROBES)]
     return battles.filter(pk__in=probes).order_by("?").first() or battles.order_by("?").first()

@@ -69,7 +69,8 @@ def test_nothing_about_the_models_reaches_the_browser_before_the_vote(page, site
     assert [secret for secret in secrets if secret in everything] == []
     button(page, "Tie").click()
     expect(page.locator("#outcome")).to_contain_text("ZEBRA-ONE")
-    revealed = " ".join(received()).lower()
+    expect(page.locator(".reply footer").first).to_contain_text("tokens")
+    revealed = " ".join(received() + frames).lower()
     assert all(secret in revealed for secret in ("zebra", "quagga", ":9257"))
 
 

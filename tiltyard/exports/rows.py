@@ -13,7 +13,7 @@ from arena.formats.conversations import as_messages
 from arena.formats.records import Ruling, Said, mirrored
 from arena.formats.writers import Batch
 from arena.masking import mask, mask_within
-from arena.models import ChatModel, Dataset, Exclusion, Turn
+from arena.models import Battle, ChatModel, Dataset, Exclusion, Turn
 from judges import versions
 from judges.models import JudgeCall, JudgeVersion, Verdict
 from tiltyard.exports.selection import Selection
@@ -112,7 +112,7 @@ def _with_battles(
 ) -> Iterator[list[tuple[int, int, dict[str, Any], Sequence[Any]]]]:
     """Batches of: a row's key, its battle's key, the columns that describe the battle, and the row's `fields`."""
     dataset = selection.dataset
-    has_text = Turn.objects.filter(battle__dataset=dataset).exists()
+    has_text = Battle.objects.filter(dataset=dataset, has_text=True).exists()
     # Verdicts and votes can go into separate files, and then only an id can join them again.
     is_judged = Verdict.objects.filter(dataset=dataset).exists()
     size = size or (BATCH_ROWS_WITH_TEXT if has_text else BATCH_ROWS)

@@ -11,7 +11,8 @@ from arena.models import Battle, ChatModel, Dataset, Import, Reply, Turn
 from arena.models.catalog import NAME_LENGTH
 from tiltyard.imports import bulk
 
-_ABOUT = ("prompt_hash", "language", "category")
+_ABOUT = ("prompt_hash", "language", "category", "has_text")
+About = tuple[int | None, str, str, bool]
 
 
 @dataclass(slots=True)
@@ -21,7 +22,7 @@ class Stored:
     id: int
     model_a: int
     model_b: int
-    about: tuple[int | None, str, str]
+    about: About
     is_new: bool = False
     digests: list[int | None] = field(default_factory=list)  # one for each turn
 
@@ -34,7 +35,7 @@ class BattleWriter:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.set_apart = 0
-        self._amended: dict[int, tuple[int | None, str, str]] = {}
+        self._amended: dict[int, About] = {}
         pairs = Battle.everything.filter(dataset=dataset).values_list("model_a", "model_b").distinct()
         known = ChatModel.objects.filter(pk__in={model for pair in pairs for model in pair})
         self._models = {name.casefold(): pk for name, pk in known.values_list("name", "pk")}
@@ -111,13 +112,13 @@ class BattleWriter:
         return known
 
     def _fill_gaps(self, battle: Stored, record: Record) -> None:
-        (hashed, language, category), before = battle.about, battle.about
+        (hashed, language, category, has_text), before = battle.about, battle.about
         first_text = bool(record.exchanges) and not battle.digests
         if record.prompt_hash is not None and (first_text or hashed == stand_in_hash(record.question_id)):
             hashed = record.prompt_hash
         if not language and (record.language or first_text):
             language = record.language_code()
-        battle.about = hashed, language, category or record.category
+        battle.about = hashed, language, category or record.category, has_text or bool(record.exchanges)
         if battle.id and battle.about != before:
             self._amended[battle.id] = battle.about
 
@@ -132,8 +133,8 @@ def _own_id(record: Record) -> str:
     return f"{str(record.question_id)[: NAME_LENGTH - 9]}#{mark % 2**32:08x}"
 
 
-def _about(record: Record) -> tuple[int | None, str, str]:
-    return record.prompt_hash, record.language_code(), record.category
+def _about(record: Record) -> About:
+    return record.prompt_hash, record.language_code(), record.category, bool(record.exchanges)
 
 
 def _digest(exchange: Exchange) -> int:
