@@ -1,7 +1,6 @@
 """Who may use the site at all: the one test that pages, the API and sockets all go through."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonRes
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from arena.errors import NotFound
@@ -44,14 +44,10 @@ def sign_in_of(cookies: Mapping[str, str]) -> tuple[Any, Any]:
     return auth.get_user(request), request.session
 
 
-@dataclass
-class Gate:
+class Gate(MiddlewareMixin):
     """Middleware. It goes by a list of names, since REST framework marks all its views as `login_not_required`."""
 
-    get_response: Callable[[HttpRequest], HttpResponse]
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self.get_response(request)
+    async_capable = False
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
         if request.resolver_match and request.resolver_match.view_name in settings.ROUTES_OPEN_TO_ALL:
@@ -61,9 +57,7 @@ class Gate:
             return None
         if request.path.startswith(("/api/", "/metrics")) and request.path != reverse("api-docs"):
             advice = "Programs send a token as `Authorization: Bearer TOKEN`."
-            return JsonResponse(
-                {"detail": f"{reason} {advice}"}, status=401, headers={"WWW-Authenticate": "Bearer"}
-            )
+            return JsonResponse({"detail": f"{reason} {advice}"}, status=401, headers={"WWW-Authenticate": "Bearer"})
         if policy.access == Policy.Access.SIGN_IN:
             return redirect_to_login(request.get_full_path())
         return render(request, "arena/by_invitation.html", {"reason": reason}, status=403)

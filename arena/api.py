@@ -74,36 +74,26 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
     def create(self, request: Request) -> Response:
         """Start a battle. Then read it until its last turn is no longer `streaming`, or open its socket."""
         hub.check_open()
-        return self._launch(
-            prompting.start(voters.visitor(request), battles.new_id(), **self._body(StartSerializer))
-        )
+        return self._launch(prompting.start(voters.visitor(request), battles.new_id(), **self._body(StartSerializer)))
 
     @extend_schema(parameters=[BATTLE_ID], responses={200: BattleSerializer, 404: ErrorSerializer})
     def retrieve(self, request: Request, id: str) -> Response:
         """Read a battle."""
         return self._battle(id)
 
-    @extend_schema(
-        parameters=[BATTLE_ID], request=FollowUpSerializer, responses={201: BattleSerializer, **REFUSALS}
-    )
+    @extend_schema(parameters=[BATTLE_ID], request=FollowUpSerializer, responses={201: BattleSerializer, **REFUSALS})
     @action(detail=True, methods=["post"])
     def turns(self, request: Request, id: str) -> Response:
         """Send another prompt to both models."""
         hub.check_open()
-        return self._launch(
-            prompting.follow_up(voters.visitor(request), id, **self._body(FollowUpSerializer))
-        )
+        return self._launch(prompting.follow_up(voters.visitor(request), id, **self._body(FollowUpSerializer)))
 
-    @extend_schema(
-        parameters=[BATTLE_ID], request=VersionSerializer, responses={201: BattleSerializer, **REFUSALS}
-    )
+    @extend_schema(parameters=[BATTLE_ID], request=VersionSerializer, responses={201: BattleSerializer, **REFUSALS})
     @action(detail=True, methods=["post"])
     def regenerate(self, request: Request, id: str) -> Response:
         """Have both models answer the last prompt again."""
         hub.check_open()
-        return self._launch(
-            prompting.regenerate(voters.visitor(request), id, **self._body(VersionSerializer))
-        )
+        return self._launch(prompting.regenerate(voters.visitor(request), id, **self._body(VersionSerializer)))
 
     @extend_schema(parameters=[BATTLE_ID], request=None, responses={202: BattleSerializer, **REFUSALS})
     @action(detail=True, methods=["post"])
@@ -123,9 +113,7 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
         receipt = voting.cast(self.voter, id, **self._body(VoteSerializer))
         return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
 
-    @extend_schema(
-        parameters=[BATTLE_ID], request=FlagSerializer, responses={200: BattleSerializer, **REFUSALS}
-    )
+    @extend_schema(parameters=[BATTLE_ID], request=FlagSerializer, responses={200: BattleSerializer, **REFUSALS})
     @action(detail=True, methods=["post"])
     def flag(self, request: Request, id: str) -> Response:
         """Report a reply to the operator, which keeps the battle out of anything that is published."""
@@ -168,9 +156,7 @@ class BattleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Battle]):
 class SiteSerializer(serializers.Serializer[Any]):
     terms = serializers.CharField(help_text="Sending a prompt accepts them.")
     terms_version = serializers.CharField()
-    models = serializers.ListField(
-        child=serializers.CharField(), help_text="Those that can be chosen by name."
-    )
+    models = serializers.ListField(child=serializers.CharField(), help_text="Those that can be chosen by name.")
     challenge = serializers.DictField(
         allow_null=True, help_text="An ALTCHA challenge, if a battle needs a proof of work."
     )
@@ -185,9 +171,7 @@ def site(request: Request) -> Response:
         {
             "terms": policy.terms,
             "terms_version": policy.terms_version,
-            "models": [
-                model.name for model in pairing.contestants() if policy.side_by_side or policy.direct_chat
-            ],
+            "models": [model.name for model in pairing.contestants() if policy.side_by_side or policy.direct_chat],
             "challenge": proof.challenge() if policy.proof_of_work else None,
         },
         headers={"Cache-Control": "no-store"},

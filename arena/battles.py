@@ -13,16 +13,17 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from arena import languages, pairing, sql
+from arena import pairing, sql
+from arena.background.jobs import new_lease
 from arena.errors import Conflict, Forbidden, NotFound, Refused
-from arena.hashing import prompt_hash
-from arena.jobs import new_lease
+from arena.exclusions.seen import SeenTurn
 from arena.limits import budget, queue
 from arena.models import Battle, ChatModel, Dataset, Flag, Policy, Reply, Turn, Voter
 from arena.providers import Message
-from arena.seen import SeenTurn
 from arena.signals import turn_begun
-from arena.text import storable
+from arena.text import languages
+from arena.text.cleaning import storable
+from arena.text.hashing import prompt_hash
 
 ID_PATTERN = "[0-9a-f]{32}"
 _OWN = """
@@ -76,7 +77,7 @@ def _start(voter: str, battle_id: str, prompt: str, models: Sequence[str], about
     if sql.run("SELECT 1 FROM arena_battle WHERE owner_id IS NOT NULL AND question_id = %s", battle_id):
         find(voter, battle_id)
         raise Conflict("This battle has already begun.")
-    mode = (Battle.Mode.BLIND, Battle.Mode.DIRECT, Battle.Mode.NAMED)[min(len(models), 2)]
+    mode = (Battle.Mode.BLIND, Battle.Mode.DIRECT_CHAT, Battle.Mode.SIDE_BY_SIDE)[min(len(models), 2)]
     model_a, model_b, probability = (*pairing.named(models), None) if models else pairing.draw_pair(prompt)
     live = Dataset.live()
     battle = Battle.objects.create(
@@ -147,6 +148,8 @@ def share(voter: str, battle_id: str) -> None:
     battle = find(voter, battle_id)
     if not battle.votes.filter(voter=battle.owner_id).exists():
         raise Conflict("A battle can be shared once you have voted on it.")
+    if battle.flags.filter(dismissed=False).exists():
+        raise Conflict("A battle that you have flagged cannot be shared.")
     Battle.everything.filter(pk=battle.pk, share_key=None, erased=False).update(share_key=new_id())
 
 
@@ -158,17 +161,12 @@ def is_answered(turn: Turn | SeenTurn) -> bool:
 def new_reply(model: ChatModel, messages: list[Message]) -> Reply:
     """Raises OverBudget unless the longest answer to `messages` can be paid for."""
     reserved = budget.reserve(model, budget.at_most(model, messages)).dollars
-    return Reply.objects.create(
-        model=model, settings=model.settings(), created=timezone.now(), reserved=reserved
-    )
+    return Reply.objects.create(model=model, settings=model.settings(), created=timezone.now(), reserved=reserved)
 
 
 def messages_of(earlier: Sequence[Turn], side: int, prompt: str) -> list[Message]:
     said = [text for turn in earlier for text in (turn.prompt, turn.replies[side].text)]
-    return [
-        Message(role=("user", "assistant")[index % 2], content=text)
-        for index, text in enumerate([*said, prompt])
-    ]
+    return [Message(role=("user", "assistant")[index % 2], content=text) for index, text in enumerate([*said, prompt])]
 
 
 def fail_abandoned_turns(**_: Any) -> None:
@@ -184,7 +182,7 @@ def _begin_turn(battle: Battle, number: int, prompt: str) -> Turn:
     queue.make_room(battle.owner_id)
     earlier = battle.conversation() if number > 1 else []
     reply_a = new_reply(battle.model_a, messages_of(earlier, 0, prompt))
-    is_direct = battle.mode == Battle.Mode.DIRECT
+    is_direct = battle.mode == Battle.Mode.DIRECT_CHAT
     return battle.turns.create(
         number=number,
         prompt=prompt,
@@ -196,9 +194,7 @@ def _begin_turn(battle: Battle, number: int, prompt: str) -> Turn:
 
 
 def check_offered(mode: str) -> None:
-    if mode != Battle.Mode.BLIND and not getattr(
-        Policy.current(), "side_by_side" if mode == Battle.Mode.NAMED else "direct_chat"
-    ):
+    if mode != Battle.Mode.BLIND and not getattr(Policy.current(), mode):
         raise Forbidden("The operator has turned this mode off. Blind battles are still on.")
 
 
@@ -208,9 +204,7 @@ def _about(first_prompt: str) -> dict[str, Any]:
 
 def checked(prompt: str) -> str:
     if len(prompt) > settings.MAX_PROMPT_CHARS:
-        raise Refused(
-            f"The prompt has {len(prompt):,} characters, and the limit is {settings.MAX_PROMPT_CHARS:,}."
-        )
+        raise Refused(f"The prompt has {len(prompt):,} characters, and the limit is {settings.MAX_PROMPT_CHARS:,}.")
     if not prompt.strip():
         raise Refused("Write a prompt first.")
     return storable(prompt)

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from arena.hashing import battle_identity
 from arena.models import Battle, ChatModel, Dataset, Reply
 from arena.models.catalog import NAME_LENGTH
 from arena.signals import every_dataset_changed, model_renewed
+from arena.text.hashing import battle_identity
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from arena import battles
-from arena.jobs import after
+from arena.background.jobs import after
 from arena.models import Battle, Dataset, Flag, Policy, Reply, Turn, Vote
 from arena.signals import dataset_changed, text_erased
 from arena.starters import STARTER_HASHES
@@ -30,10 +30,7 @@ def erase(keys: Sequence[int]) -> None:
     """Lengths and style counts stay, for the statistics. So does which battles had the same prompt."""
     erased, turns = Battle.everything.filter(pk__in=keys), Turn.everything.filter(battle__in=keys)
     hashes: set[Any] = set(erased.filter(erased=False).values_list("prompt_hash", flat=True))
-    for hashed in hashes - {
-        None,
-        *STARTER_HASHES,
-    }:
+    for hashed in hashes - {None, *STARTER_HASHES}:
         erased.filter(erased=False, prompt_hash=hashed).update(prompt_hash=disguised(hashed))
     erased.update(erased=True, share_key=None)
     # Taking its lease keeps a running turn from writing its text back.

@@ -8,8 +8,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from arena import sampling
+from arena.background.jobs import after
 from arena.errors import Conflict, Refused
-from arena.jobs import after
 from arena.limits import budget
 from arena.models import ChatModel, PairingPlan
 from arena.models.catalog import NAME_LENGTH
@@ -22,9 +22,9 @@ _random = random.SystemRandom()
 
 
 def contestants() -> QuerySet[ChatModel]:
-    return ChatModel.objects.filter(
-        active=True, retired=False, endpoint__isnull=False, weight__gt=0
-    ).select_related("endpoint")
+    return ChatModel.objects.filter(active=True, retired=False, endpoint__isnull=False, weight__gt=0).select_related(
+        "endpoint"
+    )
 
 
 def draw_pair(prompt: str = "") -> tuple[ChatModel, ChatModel, float]:

@@ -11,18 +11,11 @@ from arena.limits import moderation, proof, rates
 from arena.models import Policy, Terms, Turn
 from arena.voters import Visitor
 
-_ACCEPT = (
-    "INSERT INTO arena_acceptance (voter_id, terms_id, created) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
-)
+_ACCEPT = "INSERT INTO arena_acceptance (voter_id, terms_id, created) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
 
 
 def start(
-    visitor: Visitor,
-    battle_id: str,
-    prompt: str,
-    models: Sequence[str] = (),
-    proof_of_work: str = "",
-    terms: str = "",
+    visitor: Visitor, battle_id: str, prompt: str, models: Sequence[str] = (), proof_of_work: str = "", terms: str = ""
 ) -> Turn:
     """`terms` is the version that the voter was shown, if the client says."""
     prompt, policy = battles.checked(prompt), Policy.current()

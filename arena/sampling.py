@@ -14,6 +14,5 @@ def probabilities(weights: Sequence[float], gains: Sequence[float]) -> list[floa
     keen = keen if sum(keen) > 0 else list(weights)
     all_weights, all_keen = sum(weights), sum(keen)
     return [
-        FLOOR * weight / all_weights + (1 - FLOOR) * each / all_keen
-        for weight, each in zip(weights, keen, strict=True)
+        FLOOR * weight / all_weights + (1 - FLOOR) * each / all_keen for weight, each in zip(weights, keen, strict=True)
     ]

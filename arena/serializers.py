@@ -5,7 +5,8 @@ from typing import Any
 from django.urls import reverse
 from rest_framework import serializers
 
-from arena import battles, exclusions, sql
+from arena import battles, sql
+from arena.exclusions import ledger
 from arena.limits import queue
 from arena.markdown import render
 from arena.models import Battle, Reply, Turn, Winner
@@ -19,12 +20,8 @@ class StartOptionsSerializer(serializers.Serializer[Any]):
         max_length=2,
         help_text="Two for side by side, one for a direct chat.",
     )
-    proof_of_work = serializers.CharField(
-        default="", allow_blank=True, max_length=4000, help_text="An ALTCHA payload."
-    )
-    terms = serializers.CharField(
-        default="", allow_blank=True, help_text="Refuse unless this is the terms' version."
-    )
+    proof_of_work = serializers.CharField(default="", allow_blank=True, max_length=4000, help_text="An ALTCHA payload.")
+    terms = serializers.CharField(default="", allow_blank=True, help_text="Refuse unless this is the terms' version.")
 
 
 class ReplyDetailsSerializer(serializers.ModelSerializer[Reply]):
@@ -60,14 +57,7 @@ class ReceiptSerializer(serializers.Serializer[Any]):
 
     def to_representation(self, instance: Receipt) -> dict[str, Any]:
         a, b = instance.models
-        return {
-            "vote": {
-                "winner": instance.vote.winner,
-                "model_a": a,
-                "model_b": b,
-                "excluded": instance.excluded,
-            }
-        }
+        return {"vote": {"winner": instance.vote.winner, "model_a": a, "model_b": b, "excluded": instance.excluded}}
 
 
 class BattleSerializer(serializers.Serializer[Any]):
@@ -78,9 +68,7 @@ class BattleSerializer(serializers.Serializer[Any]):
     models = serializers.ListField(
         child=serializers.CharField(), help_text="Those that the voter chose; empty if blind."
     )
-    queue_place = serializers.IntegerField(
-        help_text="From 1 while the prompt waits its turn, and otherwise 0."
-    )
+    queue_place = serializers.IntegerField(help_text="From 1 while the prompt waits its turn, and otherwise 0.")
     shared_at = serializers.CharField(allow_null=True, help_text="The path of its public link.")
     turns = TurnSerializer(many=True)
     vote = RevealSerializer(allow_null=True, help_text="Null until the vote, which reveals the models.")
@@ -88,9 +76,7 @@ class BattleSerializer(serializers.Serializer[Any]):
     def to_representation(self, instance: Battle) -> dict[str, Any]:
         every_turn = list(instance.turns.select_related("reply_a", "reply_b").order_by("pk"))
         vote, last, chosen = _reveal(instance), every_turn[-1], _chosen(instance)
-        flagged = {
-            reply for (reply,) in sql.run("SELECT reply_id FROM arena_flag WHERE battle_id = %s", instance.pk)
-        }
+        flagged = {reply for (reply,) in sql.run("SELECT reply_id FROM arena_flag WHERE battle_id = %s", instance.pk)}
         is_waiting = last.status == Turn.Status.STREAMING and not last.reply_a.text
         return {
             "mode": instance.mode,
@@ -100,11 +86,7 @@ class BattleSerializer(serializers.Serializer[Any]):
             "id": instance.question_id,
             "version": len(every_turn),
             "can_vote": vote is None and len(chosen) != 1 and battles.is_answered(last),
-            "turns": [
-                _turn(turn, flagged, revealed=bool(vote or chosen))
-                for turn in every_turn
-                if not turn.discarded
-            ],
+            "turns": [_turn(turn, flagged, revealed=bool(vote or chosen)) for turn in every_turn if not turn.discarded],
             "vote": vote,
         }
 
@@ -153,7 +135,7 @@ def _reveal(battle: Battle) -> dict[str, Any] | None:
         "winner": vote.winner,
         "model_a": battle.model_a.rated_as.name,
         "model_b": battle.model_b.rated_as.name,
-        "excluded": exclusions.told_to_voter(vote),
+        "excluded": ledger.told_to_voter(vote),
     }
 
 
@@ -161,9 +143,7 @@ def _turn(turn: Turn, flagged: set[int], *, revealed: bool) -> dict[str, Any]:
     def side(reply: Reply) -> dict[str, Any]:
         # What a failed turn got through could show which side broke.
         text = "" if turn.status == Turn.Status.FAILED else reply.text
-        details = (
-            {name: getattr(reply, name) for name in ReplyDetailsSerializer.Meta.fields} if revealed else None
-        )
+        details = {name: getattr(reply, name) for name in ReplyDetailsSerializer.Meta.fields} if revealed else None
         return {"text": text, "html": render(text), "flagged": reply.pk in flagged, "details": details}
 
     return {

@@ -16,11 +16,7 @@ def run(statement: str, *values: Any) -> list[Any]:
 
             # Unlike Django's, this cursor has the server keep the statement's plan.
             with connection.wrap_database_errors, Cursor(connection.connection) as prepared:
-                return (
-                    prepared.fetchall()
-                    if prepared.execute(statement, given, prepare=True).description
-                    else []
-                )
+                return prepared.fetchall() if prepared.execute(statement, given, prepare=True).description else []
         cursor.execute(statement, given)
         return cursor.fetchall() if cursor.description else []
 

@@ -1,6 +1,6 @@
 """Prompts offered to a voter who has none in mind."""
 
-from arena.hashing import prompt_hash
+from arena.text.hashing import prompt_hash
 
 STARTERS = {
     "Explain": [

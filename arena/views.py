@@ -14,19 +14,15 @@ from arena.serializers import BattleSerializer, BattleSummarySerializer, with_su
 from arena.starters import STARTERS
 
 
-def battle_page(
-    request: HttpRequest, battle_id: str | None = None, mode: str = Battle.Mode.BLIND
-) -> HttpResponse:
-    voter, policy, models = (
-        voters.of(request),
-        Policy.current(),
-        [model.name for model in pairing.contestants()],
-    )
+def battle_page(request: HttpRequest, battle_id: str | None = None, mode: str = Battle.Mode.BLIND) -> HttpResponse:
+    voter = voters.of(request)
+    policy = Policy.current()
+    models = [model.name for model in pairing.contestants()]
     if battle_id:
         mode = battles.find(voter, battle_id).mode
     else:
         battles.check_offered(mode)
-        if len(models) < (1 if mode == Battle.Mode.DIRECT else 2):
+        if len(models) < (1 if mode == Battle.Mode.DIRECT_CHAT else 2):
             return render(request, "arena/no_models.html", {"count": len(models)})
     context = {
         "mode": mode,
@@ -46,9 +42,7 @@ def battle_page(
 def history_page(request: HttpRequest) -> HttpResponse:
     page = Paginator(with_summaries(voters.of(request)), 25).get_page(request.GET.get("page"))
     summaries = BattleSummarySerializer(page.object_list, many=True).data
-    return render(
-        request, "arena/history.html", {"page": page, "battles": summaries, "policy": Policy.current()}
-    )
+    return render(request, "arena/history.html", {"page": page, "battles": summaries, "policy": Policy.current()})
 
 
 def shared_page(request: HttpRequest, key: str) -> HttpResponse:

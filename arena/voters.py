@@ -36,11 +36,7 @@ def from_cookies(cookies: Mapping[str, str]) -> str | None:
 
 
 def identify(user: Any, cookies: Mapping[str, str]) -> str | None:
-    return (
-        pseudonym(f"account {user.pk} {user.date_joined:%F %T}")
-        if user.is_authenticated
-        else from_cookies(cookies)
-    )
+    return pseudonym(f"account {user.pk} {user.date_joined:%F %T}") if user.is_authenticated else from_cookies(cookies)
 
 
 def visitor(request: HttpRequest) -> Visitor:
@@ -48,12 +44,8 @@ def visitor(request: HttpRequest) -> Visitor:
 
 
 def check_not_banned(voter: str) -> None:
-    if sql.run(
-        "SELECT 1 FROM arena_voter WHERE name = %s AND standing = %s", voter, Voter.Standing.BANNED.value
-    ):
-        raise Forbidden(
-            "The operator has barred you from this arena. You can still download or erase your battles."
-        )
+    if sql.run("SELECT 1 FROM arena_voter WHERE name = %s AND standing = %s", voter, Voter.Standing.BANNED.value):
+        raise Forbidden("The operator has barred you from this arena. You can still download or erase your battles.")
 
 
 def of(request: HttpRequest) -> str:
@@ -64,9 +56,7 @@ def of(request: HttpRequest) -> str:
     return str(identify(request.user, request.COOKIES))
 
 
-def cookie_middleware(
-    get_response: Callable[[HttpRequest], HttpResponse],
-) -> Callable[[HttpRequest], HttpResponse]:
+def cookie_middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         if token := request.META.get("TILTYARD_VOTER_TOKEN"):

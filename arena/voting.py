@@ -7,11 +7,12 @@ from datetime import datetime
 
 from django.db import transaction
 
-from arena import battles, exclusions, seen, sql, voters
+from arena import battles, sql, voters
 from arena.errors import Conflict, NotFound
-from arena.hashing import battle_identity
+from arena.exclusions import ledger, seen
 from arena.models import Battle, Vote
 from arena.signals import dataset_changed, vote_cast
+from arena.text.hashing import battle_identity
 
 _BATTLE = """
     SELECT b.id, b.dataset_id, b.owner_id, b.mode, b.category,
@@ -45,10 +46,10 @@ def cast(voter: str, battle_id: str, winner: str, version: int | None = None) ->
     battle, turns = Battle(pk=pk, dataset_id=dataset_id, mode=mode, category=category), seen.turns_of(pk)
     battles.check_unchanged(turns, version)
     voters.check_not_banned(voter)
-    if mode == Battle.Mode.DIRECT:
+    if mode == Battle.Mode.DIRECT_CHAT:
         raise Conflict("A chat with one model has no vote.")
     if not battles.is_answered(turns[-1]):
-        raise Conflict("There are no two answers to compare. Try the prompt again first.")
+        raise Conflict("There are no two replies to compare. Try the prompt again first.")
 
     vote = Vote(battle=battle, dataset_id=dataset_id, voter_id=owner_id, turn=turns[-1].number, winner=winner)
     excluded = record(vote, turns, turns[-1].shown)
@@ -56,11 +57,9 @@ def cast(voter: str, battle_id: str, winner: str, version: int | None = None) ->
         earlier = battle.votes.get(voter=owner_id, imported_by=None)
         if earlier.winner != winner:
             raise Conflict(battles.ENDED)
-        return Receipt(earlier, False, (rated_a, rated_b), exclusions.told_to_voter(earlier))
+        return Receipt(earlier, False, (rated_a, rated_b), ledger.told_to_voter(earlier))
     # Only now are its models settled. With an identity, importing this site's export again adds nothing.
-    sql.run(
-        "UPDATE arena_battle SET identity = %s WHERE id = %s", battle_identity(battle_id, name_a, name_b), pk
-    )
+    sql.run("UPDATE arena_battle SET identity = %s WHERE id = %s", battle_identity(battle_id, name_a, name_b), pk)
     return Receipt(vote, True, (rated_a, rated_b), excluded)
 
 
@@ -80,7 +79,7 @@ def record(vote: Vote, turns: Sequence[seen.SeenTurn], shown_since: datetime | N
     if not (inserted := sql.run(_INSERT, *values)):
         return None
     [(vote.pk,)] = inserted
-    excluded = exclusions.screen(vote, turns, shown_since)
+    excluded = ledger.screen(vote, turns, shown_since)
     vote_cast.send(None, vote=vote)
     dataset_changed.send(None, dataset_id=vote.dataset_id)
     return excluded

@@ -12,11 +12,11 @@ import numpy as np
 from arena.formats.reader import VoteFile
 from benchmarks.harness import reference, report
 from benchmarks.simulations import sigmoid
+from ratings import file_votes
 from ratings.options import BoardOptions
 from ratings.stats.assisted import assist
 from ratings.stats.comparisons import A_WINS, B_WINS, POINTS_PER_LOGIT, Comparisons
 from ratings.stats.fitting import fit_bradley_terry
-from tiltyard import file_votes
 
 FAVOUR = 200
 
@@ -65,10 +65,7 @@ def favouring(verdicts: Comparisons, model: int, random: np.random.Generator) ->
 
 def draw(data: dict[str, Comparisons], scenario: Scenario, random: np.random.Generator) -> dict[str, float]:
     kept = random.choice(len(data["human"].models), scenario.models, replace=False)
-    among = {
-        name: each.rows(np.isin(each.a, kept) & np.isin(each.b, kept)).only_seen()
-        for name, each in data.items()
-    }
+    among = {name: each.rows(np.isin(each.a, kept) & np.isin(each.b, kept)).only_seen() for name, each in data.items()}
     everyone, favoured = among["human"], int(random.integers(scenario.models))
     if len(everyone) < 3 * scenario.votes or len(everyone.models) < scenario.models:
         return draw(data, scenario, random)  # Too few votes among these models to stand for the truth.
@@ -107,9 +104,7 @@ def main(draws: int) -> None:
         worth = f"{mean['alone'] / mean['assisted']:.2f}", f"{mean['claimed']:.2f}"
         report(title, *errors, *worth, f"{mean['covered']:.1%}", f"{mean['flags']:.2f}")
         if "favouring" in scenario.judges:
-            report(
-                f"The favoured model moved by {mean['moved']:.0f} points, and was flagged in {mean['caught']:.0%}"
-            )
+            report(f"The favoured model moved by {mean['moved']:.0f} points, and was flagged in {mean['caught']:.0%}")
 
 
 if __name__ == "__main__":

@@ -46,12 +46,8 @@ async def battle(port, tally, *, votes):
     token, battle_id, sides = secrets.token_hex(32), secrets.token_hex(16), ([], [])
     headers = {"Cookie": f"tiltyard_voter={token}"}
     address = f"ws://127.0.0.1:{port}/ws/battles/{battle_id}/"
-    async with connect(
-        address, additional_headers=headers, open_timeout=60, ping_interval=None, proxy=None
-    ) as socket:
-        await socket.send(
-            json.dumps({"type": "start", "prompt": f"Tell me something new about {battle_id}."})
-        )
+    async with connect(address, additional_headers=headers, open_timeout=60, ping_interval=None, proxy=None) as socket:
+        await socket.send(json.dumps({"type": "start", "prompt": f"Tell me something new about {battle_id}."}))
         async for message in socket:
             frame = json.loads(message)
             if frame["type"] == "text":
@@ -67,9 +63,7 @@ async def battle(port, tally, *, votes):
     if status == "done" and votes:
         http = await Http().open(port)
         status = (
-            "done"
-            if await http.vote(token, battle_id, secrets.choice(["model_a", "model_b"])) == 201
-            else "no vote"
+            "done" if await http.vote(token, battle_id, secrets.choice(["model_a", "model_b"])) == 201 else "no vote"
         )
         http.writer.close()
     tally.battles, tally.failed = tally.battles + 1, tally.failed + (status != "done")

@@ -38,11 +38,7 @@ def in_and_out(folder: Path, label: str, file: Path, rows: int, filetypes: list[
     line(f"Import {label}", rows, run)
     for filetype in filetypes:
         out = folder / f"out.{filetype}"
-        line(
-            f"Export as {filetype}",
-            rows,
-            measure(*TILTYARD, "export_votes", out, "--dataset", "d", env=site.env),
-        )
+        line(f"Export as {filetype}", rows, measure(*TILTYARD, "export_votes", out, "--dataset", "d", env=site.env))
         out.unlink()
 
 
@@ -88,9 +84,7 @@ def main(folder: Path) -> None:
     in_and_out(folder, "a tenth", tenth, len(votes) // 10, ["parquet"])
     in_and_out(folder, "all votes", whole, len(votes), ["parquet", "csv", "jsonl"])
     for what, file in (("pandas in", whole), ("pandas out", folder / "plain.csv")):
-        line(
-            f"Baseline: {what}", len(votes), measure(sys.executable, "-c", PANDAS, file, folder / "plain.db")
-        )
+        line(f"Baseline: {what}", len(votes), measure(sys.executable, "-c", PANDAS, file, folder / "plain.db"))
     write_conversations(conversations, 100_000)
     in_and_out(folder, "conversations", conversations, 100_000, ["parquet"])
     votes_during_an_import(folder, whole)

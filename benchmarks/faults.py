@@ -22,9 +22,7 @@ def withstand(title, trial, names):
         trial.wait_for_votes(VOTES, 600)
         trial.finish()
     report(
-        title,
-        f"{len(trial.acknowledged):,} votes and as many verdicts, after {len(names)} faults",
-        dict(trial.seen),
+        title, f"{len(trial.acknowledged):,} votes and as many verdicts, after {len(names)} faults", dict(trial.seen)
     )
 
 
@@ -34,7 +32,5 @@ if __name__ == "__main__":
         withstand("Embedded", faults.Trial(Path(one)), faults.EMBEDDED + faults.EMBEDDED[:2])
         with closing(Postgres(durable=True).start()) as postgres, closing(Redis().start()) as redis:
             withstand(
-                "Scaled out",
-                faults.Trial(Path(other), postgres, redis),
-                faults.SCALED_OUT + faults.SCALED_OUT[:4],
+                "Scaled out", faults.Trial(Path(other), postgres, redis), faults.SCALED_OUT + faults.SCALED_OUT[:4]
             )

@@ -22,9 +22,7 @@ def main() -> None:
     report("Coverage", "Votes taken as independent", "Ours", "Our bootstrap")
     for name, conditions in CONDITIONS.items():
         rates = (
-            coverage(
-                lambda votes: fit_bradley_terry(replace(votes, voter=None, prompt=None)), 1000, **conditions
-            ),
+            coverage(lambda votes: fit_bradley_terry(replace(votes, voter=None, prompt=None)), 1000, **conditions),
             coverage(fit_bradley_terry, 1000, **conditions),
             coverage(lambda votes: fit_bradley_terry(votes, "bootstrap", 100), 150, **conditions),
         )

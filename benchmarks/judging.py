@@ -42,9 +42,7 @@ def main(folder: Path) -> None:
         "response_a": "a " * 500,
         "response_b": "b " * 500,
     }
-    (folder / "votes").write_text(
-        "\n".join(json.dumps({**row, "prompt": f"Q{number}"}) for number in range(BATTLES))
-    )
+    (folder / "votes").write_text("\n".join(json.dumps({**row, "prompt": f"Q{number}"}) for number in range(BATTLES)))
     config = config_for(provider, [], ["judge"]).replace("\n", f"\nconcurrency = {CONCURRENCY}\n", 1)
     (folder / "config.toml").write_text(config)
     site = Site(folder / "site")

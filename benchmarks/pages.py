@@ -73,9 +73,7 @@ def main(stack):
         site.output("shell", "-c", "from benchmarks import seeding; seeding.answered(200)")
         site.output("import_votes", folder / "votes", "--dataset", "live")
         site.output("import_votes", folder / "verdicts", "--dataset", "live", "--judge", "J")
-        results.append(
-            json.loads(site.output("shell", "-v", 0, "-c", "from benchmarks import pages; pages.visit()"))
-        )
+        results.append(json.loads(site.output("shell", "-v", 0, "-c", "from benchmarks import pages; pages.visit()")))
     report("Page", "Queries at 1,000 votes", "at 1.67 million", "ms at 1,000 votes", "at 1.67 million")
     for path, (queries, milliseconds) in sorted(results[1].items(), key=lambda each: -each[1][1]):
         report(path, results[0][path][0], queries, f"{results[0][path][1]:.0f}", f"{milliseconds:.0f}")

@@ -24,9 +24,7 @@ class Relay(AsyncJsonWebsocketConsumer):
 
     async def read(self, pieces):
         messages = [{"role": "user", "content": "Hello"}]
-        async with await client.chat.completions.create(
-            model=model, messages=messages, stream=True
-        ) as stream:
+        async with await client.chat.completions.create(model=model, messages=messages, stream=True) as stream:
             async for chunk in stream:
                 pieces.append(chunk.choices[0].delta.content)
 
@@ -35,6 +33,4 @@ if __name__ == "__main__":
     port, provider, model = sys.argv[1:]
     settings.configure()
     client = openai.AsyncOpenAI(base_url=provider, api_key="none")
-    uvicorn.run(
-        Relay.as_asgi(), port=int(port), lifespan="off", log_level="error", ws_per_message_deflate=False
-    )
+    uvicorn.run(Relay.as_asgi(), port=int(port), lifespan="off", log_level="error", ws_per_message_deflate=False)

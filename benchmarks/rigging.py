@@ -8,16 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena import self_identification
+from arena.exclusions import self_identification
 from arena.formats.reader import VoteFile
 from benchmarks.harness import reference, report
 from benchmarks.simulations import crowd
-from ratings import board, patterns
+from ratings import board, file_votes, patterns
 from ratings.options import BoardOptions
 from ratings.stats.comparisons import A_WINS, B_WINS, Comparisons
 from ratings.stats.fitting import fit_bradley_terry
 from ratings.stats.implausible import implausible_voters
-from tiltyard import file_votes
 
 HONEST_VOTES, RIGGED_VOTES = 10_000, 500
 
@@ -34,9 +33,7 @@ def rigged(
         "outcome": np.where(first == wins, A_WINS, B_WINS),
         "voter": 10_000 + np.arange(RIGGED_VOTES) % voters,
     }
-    return replace(
-        honest, **{name: np.concatenate([getattr(honest, name), rows]) for name, rows in added.items()}
-    )
+    return replace(honest, **{name: np.concatenate([getattr(honest, name), rows]) for name, rows in added.items()})
 
 
 def rating(votes: Comparisons, *, screened: bool) -> np.ndarray:
@@ -50,10 +47,8 @@ def shifts(voters: int, runs: int, taste: float = 0.6, loyalty: float = 1) -> np
     for run in range(runs):
         random = np.random.default_rng(run)
         honest, target = crowd(random, HONEST_VOTES, taste)[0], run % 10
-        votes, before = (
-            rigged(honest, target, voters, random, loyalty),
-            rating(honest, screened=False)[target],
-        )
+        votes = rigged(honest, target, voters, random, loyalty)
+        before = rating(honest, screened=False)[target]
         moved.append([rating(votes, screened=screened)[target] - before for screened in (False, True)])
     return np.array(moved)
 
@@ -71,22 +66,11 @@ def false_alarms(runs: int, taste: float, voters: int = 100) -> tuple[float, flo
 
 def real(name: str) -> None:
     file = VoteFile(reference(name))
-    plain, (screened, excluded) = (
-        file_votes.read(file, BoardOptions()),
-        file_votes.read_screened(file, BoardOptions(), None),
-    )
-    tops = [
-        [row["model"] for row in board.build(each, BoardOptions())["models"][:5]]
-        for each in (plain, screened)
-    ]
+    plain = file_votes.read(file, BoardOptions())
+    (screened, excluded) = file_votes.read_screened(file, BoardOptions(), None)
+    tops = [[row["model"] for row in board.build(each, BoardOptions())["models"][:5]] for each in (plain, screened)]
     found = implausible_voters(plain)
-    report(
-        name,
-        f"{len(found)} of {len(set(plain.voter.tolist()))} voters",
-        sorted(found.values()),
-        excluded,
-        *tops,
-    )
+    report(name, f"{len(found)} of {len(set(plain.voter.tolist()))} voters", sorted(found.values()), excluded, *tops)
 
 
 def self_identifying() -> None:

@@ -3,8 +3,9 @@
 from django.db import transaction
 from django.utils import timezone
 
-from arena import style, voters
+from arena import voters
 from arena.models import Battle, ChatModel, Dataset, Reply, Turn, Voter
+from arena.text import style
 
 ANSWER = "A paragraph of an ordinary answer, with **a little** emphasis and some length to it.\n\n" * 14
 
@@ -12,14 +13,10 @@ ANSWER = "A paragraph of an ordinary answer, with **a little** emphasis and some
 @transaction.atomic
 def answered(count):
     """Battles that wait for their vote. Number n has n as its id and as its voter's token, in hexadecimal."""
-    live, models, then = (
-        Dataset.live(),
-        list(ChatModel.objects.all()),
-        timezone.now().replace(year=2020, day=1),
-    )
-    owners = Voter.objects.bulk_create(
-        Voter(dataset=live, name=voters.pseudonym(f"{n:064x}")) for n in range(count)
-    )
+    live = Dataset.live()
+    models = list(ChatModel.objects.all())
+    then = timezone.now().replace(year=2020, day=1)
+    owners = Voter.objects.bulk_create(Voter(dataset=live, name=voters.pseudonym(f"{n:064x}")) for n in range(count))
     pairs = [
         (models[n % len(models)], models[(n + 1 + n // len(models) % (len(models) - 1)) % len(models)])
         for n in range(count)
@@ -29,9 +26,7 @@ def answered(count):
         for n, (owner, (a, b)) in enumerate(zip(owners, pairs, strict=True))
     )
     texts = [
-        (model, f"{ANSWER}Number {n}, side {side}.")
-        for n, pair in enumerate(pairs)
-        for side, model in enumerate(pair)
+        (model, f"{ANSWER}Number {n}, side {side}.") for n, pair in enumerate(pairs) for side, model in enumerate(pair)
     ]
     replies = Reply.objects.bulk_create(
         Reply(model=model, text=text, **style.measure(text)._asdict()) for model, text in texts

@@ -31,12 +31,7 @@ def population_truth(strength: np.ndarray, taste: float) -> np.ndarray:
 
 
 def crowd(
-    random: np.random.Generator,
-    votes: int,
-    taste: float,
-    prompts: int = 0,
-    models: int = 10,
-    voters: int = 100,
+    random: np.random.Generator, votes: int, taste: float, prompts: int = 0, models: int = 10, voters: int = 100
 ) -> tuple[Comparisons, np.ndarray]:
     """Voters with log-normal activity and a taste of their own for each model; prompts may suit a model too."""
     strength = random.normal(0, STRENGTH_SPREAD, models)
@@ -84,11 +79,7 @@ def pairing_error(
             record = np.stack([games - wins, 0 * wins, wins], axis=1)
             counts[first, second] += record
             counts[second, first] += record[:, ::-1]
-            gains = (
-                variance_reduction(counts, np.arange(models))[first, second]
-                if adaptive
-                else np.ones(len(first))
-            )
+            gains = variance_reduction(counts, np.arange(models))[first, second] if adaptive else np.ones(len(first))
             games = random.multinomial(5, probabilities([1.0] * len(first), gains.tolist()))
         squared = (POINTS_PER_LOGIT * (strengths_from(counts) - strength + strength.mean())) ** 2
         errors.append((squared.sum(), squared[-1]))

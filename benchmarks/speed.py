@@ -63,22 +63,16 @@ def with_style(votes: pd.DataFrame) -> pd.DataFrame:
     """The set has no text, so these features are drawn at random, leaning toward the winner."""
     lean = votes.winner.map({"model_a": 1, "model_b": -1}).fillna(0).to_numpy(float)
     noise = np.random.default_rng(0).normal(size=(len(votes), 4))
-    return votes.assign(
-        **dict(zip(FEATURES, np.tanh(noise + np.outer(lean, [0.2, 0.05, 0.08, 0.03])).T, strict=True))
-    )
+    return votes.assign(**dict(zip(FEATURES, np.tanh(noise + np.outer(lean, [0.2, 0.05, 0.08, 0.03])).T, strict=True)))
 
 
 def check_answers(votes: pd.DataFrame, styled: pd.DataFrame) -> None:
     ours = bradley_terry(votes.model_a, votes.model_b, votes.winner)
     expected = pd.read_csv(reference("arena_1670k/expected.csv"), index_col="model").loc[ours.models]
-    print(
-        f"Ratings differ from expected.csv by at most {np.abs(ours.rating - expected.rating).max():.3f} points,"
-    )
+    print(f"Ratings differ from expected.csv by at most {np.abs(ours.rating - expected.rating).max():.3f} points,")
     print(f"and half-widths by at most {np.abs(ours.half_width / expected.half_width_95 - 1).max():.2%}.")
-    ours, peer = (
-        bradley_terry(votes.model_a, votes.model_b, votes.winner, style=styled[FEATURES]),
-        styled_with_arena_rank(styled),
-    )
+    ours = bradley_terry(votes.model_a, votes.model_b, votes.winner, style=styled[FEATURES])
+    peer = styled_with_arena_rank(styled)
     theirs = pd.Series(peer["ratings"], peer["competitors"])[ours.models]
     print(
         f"With style control they differ from arena-rank's by at most {np.abs(ours.rating - theirs).max():.2f} points."
@@ -93,9 +87,7 @@ def check_export(folder: Path) -> None:
     peer = with_arena_rank(pd.read_parquet(folder / "out.parquet"))
     theirs = dict(zip(peer["competitors"], peer["ratings"], strict=True))
     worst = max(abs(row["rating"] - theirs[row["model"]]) for row in board["models"])
-    print(
-        f"arena-rank reads our export of MT-Bench, and its ratings are within {worst:.2f} points of ours.\n"
-    )
+    print(f"arena-rank reads our export of MT-Bench, and its ratings are within {worst:.2f} points of ours.\n")
 
 
 def main(folder: Path) -> None:
@@ -126,9 +118,7 @@ def main(folder: Path) -> None:
         lambda: bradley_terry(*columns, style=styled[FEATURES]).table(),
         arena_rank=lambda: styled_with_arena_rank(styled),
     )
-    race(
-        "Elo, from pandas", lambda: elo(*columns).table(), evalica=lambda: evalica.elo(*columns[:2], winners)
-    )
+    race("Elo, from pandas", lambda: elo(*columns).table(), evalica=lambda: evalica.elo(*columns[:2], winners))
     race("Elo, from lists", lambda: elo(*lists).table(), evalica=lambda: evalica.elo(*lists[:2], winners))
     votes.to_csv(folder / "votes.csv", index=False)
     for file in (path, folder / "votes.csv"):

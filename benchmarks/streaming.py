@@ -31,15 +31,11 @@ def serving(script, *, relay=False, policy=""):
         url = f"http://127.0.0.1:{port}/v1"
         if relay:
             site.port = free_port()
-            site.process = site.spawn(
-                site.port, url, script, command=[sys.executable, "-m", "benchmarks.relay"]
-            )
+            site.process = site.spawn(site.port, url, script, command=[sys.executable, "-m", "benchmarks.relay"])
             wait_for_port(site.port)
         else:
             tables = [f'[[endpoints]]\nname = "e"\nbase_url = "{url}"\nconcurrency = 64']
-            tables += [
-                f'[[models]]\nname = "{script}-{n}"\nendpoint = "e"\noutput_price = 1' for n in range(10)
-            ]
+            tables += [f'[[models]]\nname = "{script}-{n}"\nendpoint = "e"\noutput_price = 1' for n in range(10)]
             site.serve("\n".join([*tables, '[[judges]]\nname = "judge"\nendpoint = "e"', UNLIMITED, policy]))
         yield site
 
@@ -123,16 +119,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    report(
-        "",
-        "Battles",
-        "Tokens a second",
-        "Median delay, ms",
-        "p95",
-        "CPU a token, µs",
-        "Verdicts by the end",
-        "",
-    )
+    report("", "Battles", "Tokens a second", "Median delay, ms", "p95", "CPU a token, µs", "Verdicts by the end", "")
     parts = {part.__name__: part for part in (load, length, saturation, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()

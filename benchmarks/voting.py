@@ -74,9 +74,7 @@ def measure(title, processes, database=""):
 
 
 if __name__ == "__main__":
-    report(
-        "Database", "Web processes", "Votes a second", "p95, ms", "Errors", "Baseline: bare inserts a second"
-    )
+    report("Database", "Web processes", "Votes a second", "p95, ms", "Errors", "Baseline: bare inserts a second")
     if "sqlite" in (wanted := sys.argv[1:] or ["sqlite", "postgresql"]):
         measure("SQLite", 1)
     if "postgresql" in wanted:

@@ -19,9 +19,7 @@ class JudgeForm(forms.ModelForm):
         """Members, examples and weights can only be checked by making the version, so that is tried and undone."""
         if not super().is_valid():
             return False
-        trial = Judge(
-            **{field.attname: getattr(self.instance, field.attname) for field in Judge._meta.fields}
-        )
+        trial = Judge(**{field.attname: getattr(self.instance, field.attname) for field in Judge._meta.fields})
         try:
             with transaction.atomic():
                 versions.save_judge(trial)
@@ -41,18 +39,7 @@ class JudgeAdmin(admin.ModelAdmin):
         (None, {"fields": ["name", "active", "strategy", "endpoint", "model", "parameters", "family"]}),
         (
             "How it is asked",
-            {
-                "fields": [
-                    "criterion",
-                    "rubric",
-                    "reasoning",
-                    "rules",
-                    "metrics",
-                    "reference",
-                    "synthesise",
-                    "examples",
-                ]
-            },
+            {"fields": ["criterion", "rubric", "reasoning", "rules", "metrics", "reference", "synthesise", "examples"]},
         ),
         ("Panel, cascade or debate", {"fields": ["members", "calibration_votes", "rounds", "learn_from"]}),
         (

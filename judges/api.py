@@ -11,12 +11,7 @@ from arena.errors import Conflict
 from arena.http import DatasetQuery, ErrorSerializer
 from judges import disagreements, reasons
 from judges.query import AgreementQuery, DisagreementQuery, latest_agreement
-from judges.schema import (
-    AgreementSerializer,
-    BattleVerdictSerializer,
-    DisagreementsSerializer,
-    GradesSerializer,
-)
+from judges.schema import AgreementSerializer, BattleVerdictSerializer, DisagreementsSerializer, GradesSerializer
 from ratings import reports
 from ratings.api import REPORT_REFUSALS, snapshot_response
 
@@ -56,9 +51,7 @@ def battle_verdicts(request: Request, id: str) -> Response:
     return Response(reasons.on_battle(battle, vote.turn))
 
 
-@extend_schema(
-    tags=["statistics"], parameters=[DatasetQuery], responses={200: GradesSerializer, **REPORT_REFUSALS}
-)
+@extend_schema(tags=["statistics"], parameters=[DatasetQuery], responses={200: GradesSerializer, **REPORT_REFUSALS})
 @api_view(["GET"])
 def grades(request: Request) -> Response:
     """Each model's mean grade from 1 to 10, by turn and category, from each single-answer judge."""

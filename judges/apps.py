@@ -6,8 +6,9 @@ class JudgesConfig(AppConfig):
 
     def ready(self) -> None:
         from arena import signals
-        from judges import budget, erasure, grades, queue, tagging, unvoted, versions, worker
+        from judges import erasure, grades, tagging, versions
         from judges.trust import report
+        from judges.work import owed, spending, unvoted, worker
         from ratings import reports, scores, sources
 
         sources.register(versions.as_sources)
@@ -15,10 +16,10 @@ class JudgesConfig(AppConfig):
         reports.register("grades", grades.compute)
         scores.register(grades.as_columns)
         signals.text_erased.connect(erasure.erase_copies)
-        signals.policy_changed.connect(budget.end_rests)
+        signals.policy_changed.connect(spending.end_rests)
         signals.turn_begun.connect(unvoted.withdraw)
         signals.turn_ended.connect(unvoted.enqueue_for_turn)
-        signals.vote_cast.connect(queue.enqueue_for_vote)
+        signals.vote_cast.connect(owed.enqueue_for_vote)
         signals.vote_cast.connect(tagging.enqueue_for_vote)
         signals.sweeping.connect(worker.wake_if_due)
         signals.sweeping.connect(tagging.wake_if_due)

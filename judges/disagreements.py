@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from arena.errors import Forbidden, NotFound
-from arena.masking import mask
 from arena.models import Dataset, Flag, Vote
+from arena.text.masking import mask
 from judges import reasons, versions
 from judges.models import Verdict
 
@@ -17,18 +17,14 @@ VERDICTS_PER_PAGE = 10
 def page(user: Any, dataset: Dataset, judge: str, ties: bool, before: int = 2**62) -> dict[str, Any]:
     """The newest verdicts first, each with every vote that differs. Without `ties`, only opposite winners do."""
     if not dataset.is_readable_by(user):
-        raise Forbidden(
-            "Disagreements show conversations, and this dataset is not published. Sign in as staff."
-        )
+        raise Forbidden("Disagreements show conversations, and this dataset is not published. Sign in as staff.")
     version = versions.with_verdicts(dataset).get(judge)
     if version is None:
         raise NotFound(f"{judge!r} has no verdicts in {dataset}.")
     differing = Q()
     for winner in Verdict.Winner.values:
         differing |= Q(Exists(_against(winner, ties, OuterRef("battle"), OuterRef("turn"))), winner=winner)
-    verdicts = Verdict.objects.filter(
-        differing, dataset=dataset, version=version, pk__lt=before, battle__erased=False
-    )
+    verdicts = Verdict.objects.filter(differing, dataset=dataset, version=version, pk__lt=before, battle__erased=False)
     if not user.is_staff:
         verdicts = verdicts.exclude(battle__in=Flag.battles())
     related = verdicts.select_related("version", "battle__model_a", "battle__model_b")

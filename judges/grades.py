@@ -23,39 +23,32 @@ def graders(dataset: Dataset) -> dict[str, JudgeVersion]:
 
 
 def compute(dataset: Dataset) -> dict[str, Any]:
-    return {
-        "judges": [{"judge": name, **_of_judge(dataset, each)} for name, each in graders(dataset).items()]
-    }
+    return {"judges": [{"judge": name, **_of_judge(dataset, each)} for name, each in graders(dataset).items()]}
 
 
 def _of_judge(dataset: Dataset, version: JudgeVersion) -> dict[str, Any]:
     source = versions.as_source(dataset, version)
     names = {model.pk: model.rated_as.name for model in ChatModel.objects.select_related("alias_of")}
     about = [f"battle__{name}" for name in ("question_id", "prompt_hash", "category", "model_a", "model_b")]
-    rows = source.rows.exclude(pk__in=source.excluded).values_list(
-        "battle", "turn", *about, "score_a", "score_b"
-    )
-    # An answer that is in several battles was graded once, and counts once.
-    answers: dict[str, dict[object, tuple[int, str, int, float]]] = defaultdict(dict)
-    for battle, turn, question, prompt, category, a, b, score_a, score_b in rows:
-        for model, grade in ((a, score_a), (b, score_b)):
-            answers[names[model]][question or battle, turn] = turn, category, prompt or battle, grade
-    every = [answer for graded in answers.values() for answer in graded.values()]
-    turns = sorted({answer[0] for answer in every})[:LISTED_TURNS]
-    found, counts = np.unique([answer[1] for answer in every if answer[1]], return_counts=True)
+    rows = source.rows.exclude(pk__in=source.excluded).values_list("battle", "turn", *about, "grade_a", "grade_b")
+    # A reply that is in several battles was graded once, and counts once.
+    replies: dict[str, dict[object, tuple[int, str, int, float]]] = defaultdict(dict)
+    for battle, turn, question, prompt, category, a, b, grade_a, grade_b in rows:
+        for model, grade in ((a, grade_a), (b, grade_b)):
+            replies[names[model]][question or battle, turn] = turn, category, prompt or battle, grade
+    every = [reply for graded in replies.values() for reply in graded.values()]
+    turns = sorted({reply[0] for reply in every})[:LISTED_TURNS]
+    found, counts = np.unique([reply[1] for reply in every if reply[1]], return_counts=True)
     categories = sorted(found[np.argsort(-counts, kind="stable")][:LISTED_CATEGORIES].tolist())
     models = [
-        {"model": name, **_of_model(list(graded.values()), turns, categories)}
-        for name, graded in answers.items()
+        {"model": name, **_of_model(list(graded.values()), turns, categories)} for name, graded in replies.items()
     ]
     models.sort(key=lambda row: (-row["grade"], row["model"]))
     return {"turns": turns, "categories": categories, "models": models}
 
 
-def _of_model(
-    answers: list[tuple[int, str, int, float]], turns: list[int], categories: list[str]
-) -> dict[str, Any]:
-    turn, category, prompt, grade = map(np.array, zip(*answers, strict=True))
+def _of_model(replies: list[tuple[int, str, int, float]], turns: list[int], categories: list[str]) -> dict[str, Any]:
+    turn, category, prompt, grade = map(np.array, zip(*replies, strict=True))
 
     def mean(mask: Any) -> float | None:
         return float(grade[mask].mean()) if mask.any() else None
@@ -65,7 +58,7 @@ def _of_model(
         "grade": overall.value,
         "lower": overall.lower if is_measurable else None,
         "upper": overall.upper if is_measurable else None,
-        "answers": len(grade),
+        "replies": len(grade),
         "by_turn": [mean(turn == each) for each in turns],
         "by_category": [mean(category == each) for each in categories],
     }
@@ -83,9 +76,7 @@ def as_columns(dataset: Dataset) -> dict[str, scores.Loader]:
 
 
 def _column(dataset: Dataset, judge: str, may_compute: bool) -> scores.Column:
-    report = (
-        compute(dataset) if may_compute else reports.latest("grades", dataset, {}).result or {"judges": []}
-    )
+    report = compute(dataset) if may_compute else reports.latest("grades", dataset, {}).result or {"judges": []}
     rows = [row for each in report["judges"] if each["judge"] == judge for row in each["models"]]
     return scores.Column(
         {row["model"]: (row["grade"], row["upper"] and (row["upper"] - row["grade"]) / Z_95) for row in rows}

@@ -26,25 +26,16 @@ def learn(settings: Mapping[str, Any]) -> dict[str, Any]:
     if settings.get("examples"):
         return _examples(Dataset.named(settings["learn_from"]), settings["examples"])
     if settings.get("calibration_votes"):
-        return _weights(
-            Dataset.named(settings["learn_from"]), settings["members"], settings["calibration_votes"]
-        )
-    members = JudgeVersion.objects.filter(
-        pk__in=[pk for member in settings.get("members", []) for pk in member]
-    )
-    return {
-        key: [each for member in members for each in member.learned.get(key, [])]
-        for key in ("battles", "prompts")
-    }
+        return _weights(Dataset.named(settings["learn_from"]), settings["members"], settings["calibration_votes"])
+    members = JudgeVersion.objects.filter(pk__in=[pk for member in settings.get("members", []) for pk in member])
+    return {key: [each for member in members for each in member.learned.get(key, [])] for key in ("battles", "prompts")}
 
 
 def verdicts_of(dataset: Dataset, member: list[int]) -> dict[Subject, str]:
     """The winners that a member has given, from the first of its versions that has ruled on each battle."""
     found: dict[Subject, str] = {}
     for version in reversed(member):
-        rows = Verdict.objects.filter(dataset=dataset, version=version).values_list(
-            "battle", "turn", "winner"
-        )
+        rows = Verdict.objects.filter(dataset=dataset, version=version).values_list("battle", "turn", "winner")
         found |= {(battle, turn): winner for battle, turn, winner in rows}
     return found
 
@@ -80,9 +71,7 @@ def _examples(dataset: Dataset, count: int) -> dict[str, Any]:
     chosen: list[Any] = random.Random(0).sample(clear, count)
     battles = [battle for battle, _ in chosen]
     # Also by prompt, since the same battles can be in another dataset.
-    prompts = Battle.objects.filter(pk__in=battles, prompt_hash__isnull=False).values_list(
-        "prompt_hash", flat=True
-    )
+    prompts = Battle.objects.filter(pk__in=battles, prompt_hash__isnull=False).values_list("prompt_hash", flat=True)
     return {"examples": chosen, "battles": battles, "prompts": list(prompts)}
 
 
@@ -91,9 +80,7 @@ def _weights(dataset: Dataset, members: list[list[int]], count: int) -> dict[str
     inherited = learn({"members": members})
     unfair = set(inherited["battles"])
     decisive = _counted(dataset).filter(winner__in=LEANING).values_list("battle", "turn", "winner")
-    usable = [
-        vote for vote in decisive if vote[0] not in unfair and all(vote[:2] in each for each in verdicts)
-    ]
+    usable = [vote for vote in decisive if vote[0] not in unfair and all(vote[:2] in each for each in verdicts)]
     if not MIN_CALIBRATION_VOTES <= count <= len(usable):
         raise Refused(
             f"calibration_votes: it takes at least {MIN_CALIBRATION_VOTES}, and {dataset} has {len(usable):,} decisive "

@@ -16,9 +16,7 @@ class AgreementQuery(DatasetQuery):
 class DisagreementQuery(DatasetQuery):
     judge = serializers.CharField()
     ties = serializers.BooleanField(default=False, help_text="Also those in which either ruled a tie.")
-    before = serializers.IntegerField(
-        required=False, min_value=0, max_value=2**62, help_text="From the last page."
-    )
+    before = serializers.IntegerField(required=False, min_value=0, max_value=2**62, help_text="From the last page.")
 
 
 def latest_agreement(query: dict[str, Any]) -> reports.Latest:

@@ -5,12 +5,13 @@ from typing import Any
 
 from arena.markdown import render
 from arena.models import Battle
-from judges import capacity, versions
+from judges import versions
 from judges.models import JudgeVersion
+from judges.work import capacity
 
 _TITLES = {
     "ab": "With A shown first",
-    "ba": "With the answers swapped, so its A is B",
+    "ba": "With the replies swapped, so its A is B",
     "grade a": "Grading A",
     "grade b": "Grading B",
     "metrics": "The checks that it wrote",
@@ -52,13 +53,11 @@ def of_verdict(
     return [
         {
             "step": step,
-            "title": f"{name}: " * bool(members)
-            + ", ".join(_TITLES.get(part, part) for part in step.split("/")),
+            "title": f"{name}: " * bool(members) + ", ".join(_TITLES.get(part, part) for part in step.split("/")),
             "text": shown(reply),
             "html": render(shown(reply)),
         }
         for name, step, reply in sorted(
-            rows,
-            key=lambda row: (row[0], row[1] not in ("metrics", "reference"), row[1].split("/")[1:], row[1]),
+            rows, key=lambda row: (row[0], row[1] not in ("metrics", "reference"), row[1].split("/")[1:], row[1])
         )
     ]

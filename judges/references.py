@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from arena.models import Dataset
-from judges.cases import reference_key
 from judges.models import Reference
+from judges.work.cases import reference_key
 
 
 def store(answers: Iterable[tuple[Sequence[str], str]], exam: Dataset | None = None) -> int:

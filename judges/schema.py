@@ -14,7 +14,7 @@ from rest_framework.serializers import (
 )
 
 from judges.models import JudgeJob, Verdict
-from ratings.api import SnapshotSerializer
+from ratings.schema import SnapshotSerializer
 
 
 class ShareSerializer(Serializer[Any]):
@@ -47,10 +47,8 @@ class FindingSerializer(Serializer[Any]):
 
 
 class PositionSerializer(Serializer[Any]):
-    first = ShareSerializer(help_text="Decisive calls won by the answer shown first.")
-    people = FloatField(
-        allow_null=True, help_text="How often people chose that answer, where there was one order."
-    )
+    first = ShareSerializer(help_text="Decisive calls won by the reply shown first.")
+    people = FloatField(allow_null=True, help_text="How often people chose that reply, where there was one order.")
     consistency = ShareSerializer()
     biased = BooleanField()
 
@@ -89,17 +87,13 @@ class JudgeAgreementSerializer(SharesSerializer):
     kappa = FloatField(allow_null=True)
     kappa_lower = FloatField(allow_null=True)
     kappa_upper = FloatField(allow_null=True)
-    decisive_accuracy = FloatField(
-        allow_null=True, help_text="On decisive votes, with the judge's ties counted half."
-    )
+    decisive_accuracy = FloatField(allow_null=True, help_text="On decisive votes, with the judge's ties counted half.")
     first_position_rate = FloatField(allow_null=True)
     order_consistency = FloatField(allow_null=True)
     confusion = ListField(
         child=ListField(child=IntegerField()), help_text="Votes by row, verdicts by column: A, tie, B."
     )
-    beside_people = BothSerializer(
-        allow_null=True, help_text="Agreement without ties on battles with two votes."
-    )
+    beside_people = BothSerializer(allow_null=True, help_text="Agreement without ties on battles with two votes.")
     position = PositionSerializer()
     length = PreferenceSerializer(allow_null=True)
     family_name = CharField()
@@ -131,13 +125,13 @@ class JudgePairSerializer(SharesSerializer):
 class AgreementSerializer(SnapshotSerializer):
     votes = IntegerField()
     humans = SharesSerializer()
-    longer_answer = ShareSerializer(help_text="Decisive votes won by the longer answer.")
+    longer_reply = ShareSerializer(help_text="Decisive votes won by the longer reply.")
     judges = JudgeAgreementSerializer(many=True)
     pairs = JudgePairSerializer(many=True)
 
 
 class ReasonSerializer(Serializer[Any]):
-    step = CharField(help_text="Begins with `ba` when the judge saw the answers swapped.")
+    step = CharField(help_text="Begins with `ba` when the judge saw the replies swapped.")
     title = CharField()
     text = CharField()
     html = CharField()
@@ -170,7 +164,7 @@ class GradedModelSerializer(Serializer[Any]):
     grade = FloatField()
     lower = FloatField(allow_null=True)
     upper = FloatField(allow_null=True)
-    answers = IntegerField()
+    replies = IntegerField()
     by_turn = ListField(child=FloatField(allow_null=True), help_text="In the order of `turns`.")
     by_category = ListField(child=FloatField(allow_null=True), help_text="In the order of `categories`.")
 

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from arena import dispatch, sql
+from arena import sql
+from arena.background import dispatch
 from arena.limits import budget
 from arena.models import Battle, Dataset, Vote
 from arena.providers import Completion, ProviderError
@@ -22,9 +23,7 @@ def active_tagger() -> Tagger | None:
 
 
 def enqueue_for_vote(vote: Vote, **_: Any) -> None:
-    if not vote.battle.category and sql.run(
-        "SELECT 1 FROM judges_tagger WHERE active AND endpoint_id IS NOT NULL"
-    ):
+    if not vote.battle.category and sql.run("SELECT 1 FROM judges_tagger WHERE active AND endpoint_id IS NOT NULL"):
         TagJob.objects.bulk_create([TagJob(battle=vote.battle, due_at=timezone.now())], ignore_conflicts=True)
 
 
@@ -42,9 +41,7 @@ def backfill(dataset: Dataset) -> None:
 
 def tag_next(jobs: QuerySet[TagJob] | None = None) -> bool:
     tagger = active_tagger()
-    job = (
-        TagJob.claim((TagJob.objects.all() if jobs is None else jobs).order_by("due_at")) if tagger else None
-    )
+    job = TagJob.claim((TagJob.objects.all() if jobs is None else jobs).order_by("due_at")) if tagger else None
     if tagger is None or job is None:
         return False
     with job.renewed():

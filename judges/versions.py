@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
 
-from arena import reasons
 from arena.errors import Refused
+from arena.exclusions import rules
 from arena.models import Dataset, Exclusion, Vote
 from arena.signals import every_dataset_changed
 from judges import learning
@@ -86,9 +86,7 @@ def label(version: JudgeVersion) -> str:
 
 def with_verdicts(dataset: Dataset) -> dict[str, JudgeVersion]:
     ruled = Verdict.objects.filter(dataset=dataset, version=OuterRef("pk"))
-    found = (
-        JudgeVersion.objects.filter(Exists(ruled)).select_related("judge").order_by("judge__name", "-number")
-    )
+    found = JudgeVersion.objects.filter(Exists(ruled)).select_related("judge").order_by("judge__name", "-number")
     labels = {label(version) for version in found}
     # Imported verdicts go by the judge's plain name, unless its present version has ruled here too.
     return {
@@ -99,15 +97,13 @@ def with_verdicts(dataset: Dataset) -> dict[str, JudgeVersion]:
 
 def as_source(dataset: Dataset, version: JudgeVersion) -> Source:
     verdicts = Verdict.objects.filter(dataset=dataset, version=version)
-    spoilt = Exclusion.objects.in_force().filter(reason__in=reasons.OF_THE_BATTLE).values("vote__battle")
+    spoilt = Exclusion.objects.in_force().filter(reason__in=rules.OF_THE_BATTLE).values("vote__battle")
     return Source(
         key=f"judge/{dataset.pk}/{version.pk}",
         dataset_id=dataset.pk,
         rows=verdicts,
         columns={
-            "tstamp": Subquery(
-                Vote.objects.filter(battle=OuterRef("battle")).order_by("pk").values("tstamp")[:1]
-            )
+            "tstamp": Subquery(Vote.objects.filter(battle=OuterRef("battle")).order_by("pk").values("tstamp")[:1])
         },
         excluded=verdicts.filter(battle__in=spoilt).values_list("pk", flat=True),
     )

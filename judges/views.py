@@ -37,9 +37,7 @@ def judge_page(request: HttpRequest) -> HttpResponse:
     slices = {SLICES[kind]: rows for kind, rows in judge["slices"].items() if len(rows) > 1}
     confusion = zip(("A", "a tie", "B"), judge["confusion"], strict=True)
     return render(
-        request,
-        "judges/judge.html",
-        {**query, "judge": judge, "slices": slices.items(), "confusion": confusion},
+        request, "judges/judge.html", {**query, "judge": judge, "slices": slices.items(), "confusion": confusion}
     )
 
 
@@ -56,9 +54,7 @@ def judge_plot(request: HttpRequest, filetype: str) -> HttpResponse:
 
 def grades_page(request: HttpRequest) -> HttpResponse:
     dataset = DatasetQuery.read(request.GET)["dataset"]
-    return render(
-        request, "judges/grades.html", {"dataset": dataset, "latest": reports.latest("grades", dataset, {})}
-    )
+    return render(request, "judges/grades.html", {"dataset": dataset, "latest": reports.latest("grades", dataset, {})})
 
 
 def grades_picture(request: HttpRequest, filetype: str) -> HttpResponse:
@@ -73,9 +69,7 @@ def grades_picture(request: HttpRequest, filetype: str) -> HttpResponse:
 
 def disagreements_page(request: HttpRequest) -> HttpResponse:
     query = DisagreementQuery.read(request.GET)
-    return render(
-        request, "judges/disagreements.html", {**query, "page": disagreements.page(request.user, **query)}
-    )
+    return render(request, "judges/disagreements.html", {**query, "page": disagreements.page(request.user, **query)})
 
 
 def _one_judge(request: HttpRequest) -> tuple[dict[str, Any], dict[str, Any] | None]:

@@ -9,10 +9,7 @@ from ratings.stats.comparisons import Comparisons
 
 def describe(assisted: Assisted, judges: Mapping[str, Comparisons]) -> dict[str, Any]:
     alone, voted = assisted.alone, assisted.alone.counts.sum(axis=(1, 2)) > 0
-    used = [
-        {"judge": name, "verdicts": len(judges[name]), "slope": slope}
-        for name, slope in assisted.slopes.items()
-    ]
+    used = [{"judge": name, "verdicts": len(judges[name]), "slope": slope} for name, slope in assisted.slopes.items()]
     return {
         "worth": assisted.worth,
         "summary": _summary(assisted.worth or 1, int(alone.counts.sum()) // 2, int(voted.sum()), used),

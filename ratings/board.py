@@ -96,9 +96,7 @@ def _bradley_terry(
     votes: Comparisons, options: BoardOptions, judges: Mapping[str, Comparisons]
 ) -> tuple[Ratings, Assisted | None]:
     if options.style_control and (votes.style is None or not votes.style.any()):
-        raise Refused(
-            "Style control needs the replies' text, and these votes have none in which the two differ."
-        )
+        raise Refused("Style control needs the replies' text, and these votes have none in which the two differ.")
     method: Any = options.intervals
     try:
         if options.source == ASSISTED:
@@ -135,9 +133,7 @@ def _details(
         "times": votes.tstamp[np.array(after, int) - 1].tolist()
         if votes.tstamp is not None and votes.is_dated
         else None,
-        "history": [
-            [None if math.isnan(x) else round(x, 1) for x in line] for line in history[:, order].T.tolist()
-        ],
+        "history": [[None if math.isnan(x) else round(x, 1) for x in line] for line in history[:, order].T.tolist()],
     }
 
 
@@ -151,11 +147,7 @@ def position_of(board: Board, model: str) -> int:
 def records_of(board: Board, index: int) -> dict[int, list[int]]:
     """A model's losses, ties and wins against each other one that it has met."""
     records = board["details"].get("records", [])
-    return {
-        j if i == index else i: record[:: 1 if i == index else -1]
-        for i, j, *record in records
-        if index in (i, j)
-    }
+    return {j if i == index else i: record[:: 1 if i == index else -1] for i, j, *record in records if index in (i, j)}
 
 
 def gap_between(board: Board, i: int, j: int) -> Gap | None:
@@ -191,9 +183,7 @@ def headline(board: Board) -> str:
     rows = board["models"]
     if len(rows) < 2 or rows[0]["upper"] is None:
         return ""
-    settled = [
-        index for index, row in enumerate(rows) if not row["provisional"] and row["group"] == rows[0]["group"]
-    ]
+    settled = [index for index, row in enumerate(rows) if not row["provisional"] and row["group"] == rows[0]["group"]]
     if len(settled) < 2:
         return "It is too early to name a leader."
     first, second = settled[:2]

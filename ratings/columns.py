@@ -26,7 +26,7 @@ _COLUMNS = {
     "prompt": ("i8", Coalesce("battle__prompt_hash", MISSING, output_field=BigIntegerField())),
     "tstamp": ("f8", Value(None, FloatField())),
     "voter": ("i4", Value(MISSING)),
-    "source": ("i4", Coalesce("imported_by", 0)),
+    "imported_by": ("i4", Coalesce("imported_by", 0)),
     "a": ("i4", F("battle__model_a")),
     "b": ("i4", F("battle__model_b")),
     "turn": ("i2", F("turn")),

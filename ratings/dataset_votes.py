@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from arena import languages
 from arena.models import Battle, ChatModel, Dataset, Turn
+from arena.text import languages
 from ratings import columns, sources
 from ratings.options import BoardOptions
 from ratings.stats.comparisons import Comparisons, Floats, Ints
@@ -66,7 +66,6 @@ def style_of(dataset: Dataset, rows: columns.Rows) -> Floats:
     items = item(found[:, 0], found[:, 1])
     running = np.cumsum(np.vstack([np.zeros(len(counts), "i8"), found[:, 2:]]), axis=0)
     first, last = (
-        np.searchsorted(items, item(rows["battle"], turn), "right")
-        for turn in (0 * rows["turn"], rows["turn"])
+        np.searchsorted(items, item(rows["battle"], turn), "right") for turn in (0 * rows["turn"], rows["turn"])
     )
     return contrast(*np.split(running[last] - running[first], 2, axis=1))

@@ -41,14 +41,7 @@ def head_to_head(board: boards.Board, model: str) -> list[dict[str, Any]]:
             expected = asdict(gap) if gap else dict.fromkeys(boards.Gap.__annotations__)
             rate = (wins + ties / 2) / (wins + ties + losses) if other in records else None
             rows.append(
-                {
-                    "opponent": row["model"],
-                    "wins": wins,
-                    "ties": ties,
-                    "losses": losses,
-                    "win_rate": rate,
-                    **expected,
-                }
+                {"opponent": row["model"], "wins": wins, "ties": ties, "losses": losses, "win_rate": rate, **expected}
             )
     return rows
 
@@ -59,13 +52,7 @@ def table(request: HttpRequest) -> HttpResponse:
     board, model = ready_board(asked), request.GET.get("model")
     columns = score_columns(asked, request.GET)
     standings = [
-        {
-            **row,
-            **{
-                f"score: {each['name']}": each["models"].get(row["model"], {}).get("value")
-                for each in columns
-            },
-        }
+        {**row, **{f"score: {each['name']}": each["models"].get(row["model"], {}).get("value") for each in columns}}
         for row in board["models"]
     ]
     rows = head_to_head(board, model) if model else standings
@@ -80,8 +67,7 @@ def plot(request: HttpRequest, name: str, filetype: str) -> HttpResponse:
     snapshot = asked.latest.snapshot
     assert snapshot is not None
     return HttpResponse(
-        _drawn(snapshot.pk, snapshot.created, name, filetype, **PlotQuery.read(request.GET)),
-        PICTURES[filetype],
+        _drawn(snapshot.pk, snapshot.created, name, filetype, **PlotQuery.read(request.GET)), PICTURES[filetype]
     )
 
 
@@ -89,6 +75,4 @@ def plot(request: HttpRequest, name: str, filetype: str) -> HttpResponse:
 def _drawn(snapshot: int, _created: object, name: str, filetype: str, top: int, theme: str) -> bytes:
     from ratings import plots  # Matplotlib takes half a second to import.
 
-    return plots.draw(
-        ready_board(shown({"snapshot": snapshot})), name, top=top, theme=theme, filetype=filetype
-    )
+    return plots.draw(ready_board(shown({"snapshot": snapshot})), name, top=top, theme=theme, filetype=filetype)

@@ -67,7 +67,4 @@ def _slices(dataset: Dataset) -> dict[str, list[str]]:
     for language, category, count in labelled.values_list(*found).annotate(Count("pk")):
         found["language"][language] += count
         found["category"][category] += count
-    return {
-        name: [value for value, _ in counts.most_common(LISTED_SLICES) if value]
-        for name, counts in found.items()
-    }
+    return {name: [value for value, _ in counts.most_common(LISTED_SLICES) if value] for name, counts in found.items()}

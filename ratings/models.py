@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import models
 
-from arena.jobs import Job
+from arena.background.jobs import Job
 from arena.models import Dataset
 from arena.models.catalog import NAME_LENGTH
 

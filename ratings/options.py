@@ -3,13 +3,21 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
-from arena import languages
+from arena.text import languages
 from ratings.stats.online import DEFAULT_K
 
 HUMAN, ASSISTED = "human", "assisted"
 METHODS = {"bt": "Bradley-Terry", "elo": "Elo"}
 INTERVALS = {"sandwich": "Sandwich", "bootstrap": "Bootstrap"}
 TURNS = {"single": "First turn", "multi": "Later turns"}
+
+
+def period_of(since: date | str | None, until: date | str | None) -> tuple[float, float] | None:
+    """From the start of one day to the end of another, in UTC, as Unix times."""
+    if not (since or until):
+        return None
+    first, last = date.fromisoformat(str(since or "0001-01-02")), date.fromisoformat(str(until or "9999-12-30"))
+    return datetime.combine(first, time.min, UTC).timestamp(), datetime.combine(last, time.max, UTC).timestamp()
 
 
 @dataclass(frozen=True)
@@ -36,17 +44,7 @@ class BoardOptions:
 
     @property
     def period(self) -> tuple[float, float] | None:
-        """From the start of `since` to the end of `until`, in UTC, as Unix times."""
-        if not (self.since or self.until):
-            return None
-        start, end = (
-            datetime.combine(date.fromisoformat(day), moment, UTC).timestamp()
-            for day, moment in (
-                (self.since or "0001-01-02", time.min),
-                (self.until or "9999-12-30", time.max),
-            )
-        )
-        return start, end
+        return period_of(self.since, self.until)
 
     def describe(self) -> str:
         method = (
@@ -55,10 +53,9 @@ class BoardOptions:
             else f"Bradley-Terry with {self.intervals} intervals"
         )
         parts = [
-            {
-                HUMAN: "People’s votes",
-                ASSISTED: f"People’s votes assisted by {self.judge or 'the judges'}",
-            }.get(self.source, f"Verdicts by {self.source}"),
+            {HUMAN: "People’s votes", ASSISTED: f"People’s votes assisted by {self.judge or 'the judges'}"}.get(
+                self.source, f"Verdicts by {self.source}"
+            ),
             method + f" (seed {self.seed})" * (self.method == "bt" and self.intervals == "bootstrap"),
             self.style_control and "style controlled",
             self.language and f"in {languages.name_of(languages.code_of(self.language))}",

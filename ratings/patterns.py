@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.reasons import REASONS
+from arena.exclusions.rules import REASONS
 from arena.starters import STARTER_HASHES
 from ratings.stats.comparisons import MISSING, Comparisons, Ints
 from ratings.stats.implausible import implausible_voters

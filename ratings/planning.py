@@ -16,9 +16,7 @@ def compute(dataset: Dataset) -> dict[str, Any]:
     """It runs as a report so as to be refreshed like one, but its result is the plan that it stores."""
     if dataset.name != LIVE:
         return {}
-    contestants = {
-        model.pk: model.rated_as.name for model in pairing.contestants().select_related("alias_of")
-    }
+    contestants = {model.pk: model.rated_as.name for model in pairing.contestants().select_related("alias_of")}
     if len(set(contestants.values())) < 2:
         return {}
     votes = dataset_votes.read(dataset, BoardOptions())
@@ -27,9 +25,6 @@ def compute(dataset: Dataset) -> dict[str, Any]:
     counts[: len(votes.models), : len(votes.models)] = votes.counts
     ids = sorted(contestants)
     gains = variance_reduction(counts, np.array([names.index(contestants[pk]) for pk in ids]))
-    plan = {
-        PairingPlan.key(ids[i], ids[j]): max(float(gains[i, j]), 0)
-        for i, j in combinations(range(len(ids)), 2)
-    }
+    plan = {PairingPlan.key(ids[i], ids[j]): max(float(gains[i, j]), 0) for i, j in combinations(range(len(ids)), 2)}
     PairingPlan.objects.update_or_create(pk=1, defaults={"gains": plan})
     return {"pairs": len(plan)}

@@ -25,32 +25,17 @@ THEMES = {
     "light": ("#faf8f4", "#201d18", "#665f53", "#e0dace", "#a3321f", "#27578f"),
     "dark": ("#171614", "#ece8df", "#aaa396", "#3a3731", "#f0917c", "#93bbea"),
 }
-LINES = [
-    "#c8452e",
-    "#3b78c2",
-    "#3f9a58",
-    "#c9921a",
-    "#9066c4",
-    "#2a9d9f",
-    "#cc5f9b",
-    "#8a8f2a",
-    "#96705a",
-    "#808890",
-]
+LINES = ["#c8452e", "#3b78c2", "#3f9a58", "#c9921a", "#9066c4", "#2a9d9f", "#cc5f9b", "#8a8f2a", "#96705a", "#808890"]
 # Matplotlib's settings are global.
 _drawing = threading.Lock()
 
 
 def draw(board: Board, name: str, *, top: int, theme: str, filetype: str) -> bytes:
     rows = board["models"][:top]
-    return picture(
-        lambda axes, colours: PLOTS[name](axes, board, rows, colours), theme, filetype, large=len(rows) > 60
-    )
+    return picture(lambda axes, colours: PLOTS[name](axes, board, rows, colours), theme, filetype, large=len(rows) > 60)
 
 
-def picture(
-    paint: Callable[[Axes, "Colours"], None], theme: str, filetype: str, *, large: bool = False
-) -> bytes:
+def picture(paint: Callable[[Axes, "Colours"], None], theme: str, filetype: str, *, large: bool = False) -> bytes:
     paper, ink, muted, rule, accent, cool = THEMES[theme]
     look: Any = {
         **dict.fromkeys(("figure.facecolor", "axes.facecolor", "savefig.facecolor"), paper),
@@ -80,9 +65,7 @@ def label(row: dict[str, Any]) -> str:
 def _ratings(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
     axes.figure.set_size_inches(8, 1 + 0.24 * len(rows))  # type: ignore[union-attr]
     margins = [(row["upper"] or row["rating"]) - row["rating"] for row in rows]
-    axes.errorbar(
-        [row["rating"] for row in rows], range(len(rows)), xerr=margins, fmt="o", ms=4, color=colours[2]
-    )
+    axes.errorbar([row["rating"] for row in rows], range(len(rows)), xerr=margins, fmt="o", ms=4, color=colours[2])
     axes.set_yticks(range(len(rows)), map(label, rows))
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Rating" + ", with its 95% interval" * any(margins))
     axes.grid(axis="x")
@@ -119,36 +102,21 @@ def _heat_map(
     for (i, j), value in np.ndenumerate(values):
         if not np.isnan(value):
             depth = abs(2 * norm(value) - 1) if len(colours) == 3 else norm(value)
-            axes.text(
-                j, i, text(value), ha="center", va="center", size=8, color=paper if depth > 0.65 else None
-            )
+            axes.text(j, i, text(value), ha="center", va="center", size=8, color=paper if depth > 0.65 else None)
 
 
 def _win_rate(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
     counts = _matrix(board, len(rows))
-    _heat_map(
-        axes, rows, counts @ [0, 0.5, 1] / counts.sum(axis=2), list(colours), Normalize(0, 1), "{:.0%}".format
-    )
+    _heat_map(axes, rows, counts @ [0, 0.5, 1] / counts.sum(axis=2), list(colours), Normalize(0, 1), "{:.0%}".format)
 
 
 def _battles(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
     def short(count: float) -> str:
-        return (
-            f"{count / 1000:.0f}k"
-            if count >= 9_950
-            else f"{count / 1000:.1f}k"
-            if count >= 1000
-            else f"{count:.0f}"
-        )
+        return f"{count / 1000:.0f}k" if count >= 9_950 else f"{count / 1000:.1f}k" if count >= 1000 else f"{count:.0f}"
 
     games = _matrix(board, len(rows)).sum(axis=2)
     _heat_map(
-        axes,
-        rows,
-        np.where(games > 0, games, np.nan),
-        list(colours[1:]),
-        Normalize(0, max(games.max(), 10)),
-        short,
+        axes, rows, np.where(games > 0, games, np.nan), list(colours[1:]), Normalize(0, max(games.max(), 10)), short
     )
 
 
@@ -164,12 +132,9 @@ def _history(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
         axes.set_xlabel("Votes so far")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-    lines = [
-        axes.plot(x, np.array(ratings, float), color=colour, marker="o", markevery=[-1] if x else None, ms=4)[
-            0
-        ]
-        for _, ratings, colour in zip(rows, details["history"], LINES, strict=False)
-    ]
+    lines = []
+    for _, ratings, colour in zip(rows, details["history"], LINES, strict=False):
+        lines += axes.plot(x, np.array(ratings, float), color=colour, marker="o", markevery=[-1] if x else None, ms=4)
     axes.legend(lines, map(label, rows), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     axes.set_ylabel("Rating")
     axes.grid(axis="y")
@@ -186,13 +151,7 @@ def _cost(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
         leads = not frontier or row["rating"] > frontier[-1][1]
         colour = colours[2] if leads else mpl.rcParams["axes.edgecolor"]
         axes.errorbar(
-            price,
-            row["rating"],
-            (row["upper"] or row["rating"]) - row["rating"],
-            fmt="o",
-            ms=5,
-            lw=1,
-            color=colour,
+            price, row["rating"], (row["upper"] or row["rating"]) - row["rating"], fmt="o", ms=5, lw=1, color=colour
         )
         if leads or len(priced) <= MAX_ANNOTATED:
             axes.annotate(label(row), (price, row["rating"]), (6, 4), textcoords="offset points", size=8)

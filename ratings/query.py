@@ -25,12 +25,8 @@ class LeaderboardQuery(DatasetQuery):
     judge = serializers.CharField(required=False, help_text="For `assisted`: only this judge.")
     style_control = serializers.BooleanField(required=False)
     intervals = serializers.ChoiceField(list(INTERVALS), required=False)
-    seed = serializers.IntegerField(
-        required=False, min_value=0, max_value=2**31, help_text="For the bootstrap."
-    )
-    k = serializers.FloatField(
-        required=False, min_value=0.01, max_value=MAX_K, help_text="For Elo; the default is 4."
-    )
+    seed = serializers.IntegerField(required=False, min_value=0, max_value=2**31, help_text="For the bootstrap.")
+    k = serializers.FloatField(required=False, min_value=0.01, max_value=MAX_K, help_text="For Elo; the default is 4.")
     language = serializers.CharField(required=False, max_length=30)
     category = serializers.CharField(required=False, max_length=200)
     turns = serializers.ChoiceField(list(TURNS), required=False)
@@ -38,10 +34,7 @@ class LeaderboardQuery(DatasetQuery):
     until = serializers.DateField(required=False)
     hide_retired = serializers.BooleanField(required=False)
     snapshot = serializers.IntegerField(
-        required=False,
-        min_value=1,
-        max_value=2**62,
-        help_text="One snapshot, in place of all the other options.",
+        required=False, min_value=1, max_value=2**62, help_text="One snapshot, in place of all the other options."
     )
 
 

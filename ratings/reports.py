@@ -12,9 +12,10 @@ from django.db import DatabaseError, transaction
 from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
-from arena import dispatch, sql
+from arena import sql
+from arena.background import dispatch
+from arena.background.jobs import let_go_of_connection
 from arena.errors import Refused, TooMany
-from arena.jobs import let_go_of_connection
 from arena.models import Dataset
 from ratings.models import Report, Snapshot
 
@@ -41,9 +42,7 @@ _computers: dict[str, Callable[..., dict[str, Any]]] = {}
 _standing: list[tuple[str, str]] = []
 
 
-def register(
-    kind: str, compute: Callable[..., dict[str, Any]], standing: Sequence[dict[str, Any]] = ()
-) -> None:
+def register(kind: str, compute: Callable[..., dict[str, Any]], standing: Sequence[dict[str, Any]] = ()) -> None:
     """`compute` takes a dataset and a report's options, and returns JSON.
 
     The reports with the `standing` options are refreshed after every change, and all others when asked for.
@@ -93,10 +92,7 @@ def mark_stale(dataset_id: int, votes: bool = True, **_: Any) -> None:
         return
     # Rows are locked in the order of their keys, so that two votes cannot deadlock.
     marked = sql.run(_STALE.format(sql.locking("ratings_report")), timezone.now(), dataset_id)
-    if (
-        sum(standing for (standing,) in marked) < len(_standing)
-        and Dataset.objects.filter(pk=dataset_id).exists()
-    ):
+    if sum(standing for (standing,) in marked) < len(_standing) and Dataset.objects.filter(pk=dataset_id).exists():
         due = {"dataset_id": dataset_id, "standing": True, "due_at": timezone.now()}
         Report.objects.bulk_create(
             [Report(kind=kind, options=key, **due) for kind, key in _standing], ignore_conflicts=True
@@ -114,11 +110,7 @@ def _make_room() -> None:
     if asked.filter(due_at__isnull=False).count() >= MAX_WAITING:
         raise TooMany("Too many views are being computed. Try this one again in a minute.", 60)
     pinned = Snapshot.objects.filter(pinned=True, report=OuterRef("pk"))
-    idle = (
-        asked.filter(~Exists(pinned), due_at=None)
-        .annotate(last=Max("snapshots__pk", default=0))
-        .order_by("-last")
-    )
+    idle = asked.filter(~Exists(pinned), due_at=None).annotate(last=Max("snapshots__pk", default=0)).order_by("-last")
     Report.objects.filter(pk__in=list(idle.values_list("pk", flat=True)[KEPT_REPORTS:])).delete()
 
 
@@ -154,12 +146,8 @@ def _publish(report: Report, snapshot: Snapshot) -> None:
 
 # Apart, so that a slow slice never holds up the main leaderboard.
 _workers = {
-    True: dispatch.worker(
-        "ratings.standing", partial(refresh_next, standing=True), queue="reports", threads=2
-    ),
-    False: dispatch.worker(
-        "ratings.asked", partial(refresh_next, standing=False), queue="reports", threads=2
-    ),
+    True: dispatch.worker("ratings.standing", partial(refresh_next, standing=True), queue="reports", threads=2),
+    False: dispatch.worker("ratings.asked", partial(refresh_next, standing=False), queue="reports", threads=2),
 }
 
 

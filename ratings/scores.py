@@ -18,9 +18,8 @@ from ratings.stats.ranks import spearman
 
 @dataclass(frozen=True)
 class Column:
-    values: dict[
-        str, tuple[float, float | None]
-    ]  # for each model as it is rated: its score, and the standard error
+    # For each model as it is rated: its score, and the standard error.
+    values: dict[str, tuple[float, float | None]]
     lower_is_better: bool = False
 
 
@@ -41,10 +40,8 @@ def store(results: Sequence[Result]) -> None:
     rows: dict[tuple[str, str], Score] = {}
     lower = set(Score.objects.filter(lower_is_better=True).values_list("benchmark", flat=True))
     for result in results:
-        benchmark, model = (
-            spelt.setdefault(result.benchmark.casefold(), result.benchmark),
-            result.model.casefold(),
-        )
+        benchmark = spelt.setdefault(result.benchmark.casefold(), result.benchmark)
+        model = result.model.casefold()
         row = Score(**{**asdict(result), "benchmark": benchmark, "model": model})
         row.lower_is_better |= benchmark in lower
         if rows.setdefault((benchmark, model), row).value != row.value:
@@ -64,9 +61,7 @@ def matches(names: Iterable[str]) -> dict[str, str]:
     for name in names:
         by_last_part[name.casefold().rpartition("/")[2]].append(name)
     found: dict[str, str] = {}
-    for model in sorted(
-        ChatModel.objects.select_related("alias_of"), key=lambda each: bool(each.alias_of_id)
-    ):
+    for model in sorted(ChatModel.objects.select_related("alias_of"), key=lambda each: bool(each.alias_of_id)):
         known_as = [each.casefold() for each in (model.name, model.model) if each]
         candidates = [exact[each] for each in known_as if each in exact]
         candidates += [by_last_part[each][0] for each in known_as if len(by_last_part[each]) == 1]
@@ -94,10 +89,8 @@ def beside(
         if name not in loaders:
             raise NotFound(f"There are no scores named {name!r}. There are: {', '.join(loaders) or 'none'}.")
         column = loaders[name](compute)
-        shared, sign = (
-            [model for model in ratings if model in column.values],
-            -1 if column.lower_is_better else 1,
-        )
+        shared = [model for model in ratings if model in column.values]
+        sign = -1 if column.lower_is_better else 1
         columns.append(
             {
                 "name": name,
@@ -106,9 +99,7 @@ def beside(
                     [ratings[each] for each in shared], [sign * column.values[each][0] for each in shared]
                 ),
                 "shared_models": len(shared),
-                "models": {
-                    model: {"value": value, "error": error} for model, (value, error) in column.values.items()
-                },
+                "models": {model: {"value": value, "error": error} for model, (value, error) in column.values.items()},
             }
         )
     return columns

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count
 
-from arena import exclusions, reasons
+from arena.exclusions import ledger, rules
 from arena.models import ChatModel, Dataset, Exclusion, Turn, Vote, Voter
 from ratings import columns, dataset_votes, patterns, sources
 from ratings.stats.comparisons import A_WINS, MISSING, Ints
@@ -21,9 +21,7 @@ def compute(dataset: Dataset) -> dict[str, Any]:
     rows = columns.every(sources.human(dataset))
     found = _patterns(dataset, rows)
     for reason, applies in found.items():
-        exclusions.reconcile(
-            dataset.pk, reason, rows["id"][applies & np.isin(rows["source"], screened)].tolist()
-        )
+        ledger.reconcile(dataset.pk, reason, rows["id"][applies & np.isin(rows["imported_by"], screened)].tolist())
     return {}
 
 
@@ -31,11 +29,10 @@ def screen_imports(dataset: Dataset) -> None:
     """Put in the ledger what the rules find in the imports that asked for it."""
     rows = columns.every(sources.human(dataset))
     rows = columns.where(
-        rows,
-        np.isin(rows["source"], list(dataset.imports.filter(screened=True).values_list("pk", flat=True))),
+        rows, np.isin(rows["imported_by"], list(dataset.imports.filter(screened=True).values_list("pk", flat=True)))
     )
     for reason, applies in _of_text(dataset, rows).items():
-        exclusions.reconcile(dataset.pk, reason, rows["id"][applies].tolist(), lift=False)
+        ledger.reconcile(dataset.pk, reason, rows["id"][applies].tolist(), lift=False)
     compute(dataset)
 
 
@@ -45,9 +42,7 @@ def unrecorded(dataset: Dataset, daily_cap: int | None) -> dict[str, Ints]:
     found = _of_text(dataset, rows) | _patterns(dataset, rows, daily_cap)
     ledger = Exclusion.objects.filter(vote__dataset=dataset).exclude(lifted__isnull=False, pardoned=False)
     return {
-        reason: np.setdiff1d(
-            rows["id"][applies], list(ledger.filter(reason=reason).values_list("vote", flat=True))
-        )
+        reason: np.setdiff1d(rows["id"][applies], list(ledger.filter(reason=reason).values_list("vote", flat=True)))
         for reason, applies in found.items()
     }
 
@@ -73,9 +68,7 @@ def _patterns(dataset: Dataset, rows: columns.Rows, daily_cap: int | None = None
         outcome=np.where(swapped, A_WINS - votes.outcome, votes.outcome),
     )
     found = patterns.find(as_seen.only_seen(), repeats=not dataset.is_prompt_set, daily_cap=daily_cap)
-    trusted = Voter.objects.filter(dataset=dataset, standing=Voter.Standing.TRUSTED).values_list(
-        "pk", flat=True
-    )
+    trusted = Voter.objects.filter(dataset=dataset, standing=Voter.Standing.TRUSTED).values_list("pk", flat=True)
     found["implausible"] &= ~np.isin(rows["voter"], [MISSING, *trusted])
     for reason, applies in found.items():
         found[reason] = np.zeros(len(blind), bool)
@@ -84,25 +77,19 @@ def _patterns(dataset: Dataset, rows: columns.Rows, daily_cap: int | None = None
 
 
 def _of_text(dataset: Dataset, rows: columns.Rows) -> dict[str, Ints]:
-    names = {
-        pk: (name, server_id) for pk, name, server_id in ChatModel.objects.values_list("pk", "name", "model")
-    }
+    names = {pk: (name, server_id) for pk, name, server_id in ChatModel.objects.values_list("pk", "name", "model")}
     turns = Turn.objects.filter(battle__dataset=dataset, discarded=False, battle__erased=False).order_by("pk")
     fields = "pk", "battle", "number", "reply_a__text", "reply_a__model", "reply_b__text", "reply_b__model"
-    first: dict[str, dict[int, int]] = {
-        "identified": {},
-        "failed": {},
-    }  # the turn from which a battle is spoilt
+    # The turn from which each battle is spoilt.
+    first: dict[str, dict[int, int]] = {"identified": {}, "failed": {}}
     last = 0
     while batch := list(turns.filter(pk__gt=last).values_list(*fields)[:500]):
         last = batch[-1][0]
         for _, battle, number, text_a, a, text_b, b in batch:
-            for reason in reasons.of_replies([(text_a, names[a]), (text_b, names[b])]):
+            for reason in rules.of_replies([(text_a, names[a]), (text_b, names[b])]):
                 first[reason][battle] = min(number, first[reason].get(battle, number))
     found = {}
     for reason, since in first.items():
         found[reason] = applies = np.isin(rows["battle"], list(since))
-        applies[applies] = [
-            turn >= since[battle] for battle, turn in rows[applies][["battle", "turn"]].tolist()
-        ]
+        applies[applies] = [turn >= since[battle] for battle, turn in rows[applies][["battle", "turn"]].tolist()]
     return found

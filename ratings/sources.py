@@ -58,7 +58,5 @@ def assistants(dataset: Dataset, only: str = "") -> list[str]:
     """The sources that an assisted leaderboard draws on."""
     judges = [name for name in available(dataset) if name != HUMAN]
     if only and only not in judges:
-        raise NotFound(
-            f"{dataset} has no verdicts from {only!r}. Its judges are: {', '.join(judges) or 'none'}."
-        )
+        raise NotFound(f"{dataset} has no verdicts from {only!r}. Its judges are: {', '.join(judges) or 'none'}.")
     return [only] if only else judges

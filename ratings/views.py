@@ -8,10 +8,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
-from arena import languages, voters
+from arena import voters
 from arena.errors import NotFound, Refused
 from arena.http import Query
 from arena.limits import rates
+from arena.text import languages
 from ratings import board as boards
 from ratings import options, scores, sources
 from ratings.downloads import head_to_head, ready_board
@@ -35,10 +36,7 @@ class PageQuery(Query):
 def leaderboard_page(request: HttpRequest) -> HttpResponse:
     asked, page = shown(request.GET), PageQuery.read(request.GET)
     context = {**_shared(asked), **page, "tabs": TABS, "judges": sources.assistants(asked.dataset)}
-    context |= {
-        "benchmarks": list(scores.available(asked.dataset)),
-        "chosen_scores": request.GET.getlist("score"),
-    }
+    context |= {"benchmarks": list(scores.available(asked.dataset)), "chosen_scores": request.GET.getlist("score")}
     try:
         board = asked.board
     except Refused as refusal:
@@ -47,11 +45,7 @@ def leaderboard_page(request: HttpRequest) -> HttpResponse:
         columns = score_columns(asked, request.GET)
         assisted = board["assistance"]["models"] if board["assistance"] else {}
         rows = [
-            {
-                **row,
-                **assisted.get(row["model"], {}),
-                "scores": [each["models"].get(row["model"]) for each in columns],
-            }
+            {**row, **assisted.get(row["model"], {}), "scores": [each["models"].get(row["model"]) for each in columns]}
             for row in board["models"]
         ]
         context |= {
@@ -60,8 +54,7 @@ def leaderboard_page(request: HttpRequest) -> HttpResponse:
             "headline": boards.headline(board),
             "rows": _sorted(_with_bars(rows), page["sort"]),
             "languages": sorted(
-                ((code, languages.name_of(code)) for code in board["slices"]["language"]),
-                key=lambda each: each[1],
+                ((code, languages.name_of(code)) for code in board["slices"]["language"]), key=lambda each: each[1]
             ),
             "has": {
                 name: any(row[name] is not None for row in rows)
@@ -80,11 +73,7 @@ def model_page(request: HttpRequest) -> HttpResponse:
     opponents = head_to_head(board, name)
     for each in opponents:
         each["votes_to_settle"] = each["votes_to_settle"] and boards.rounded(each["votes_to_settle"])
-    context = {
-        "row": board["models"][boards.position_of(board, name)],
-        "board": board,
-        "opponents": opponents,
-    }
+    context = {"row": board["models"][boards.position_of(board, name)], "board": board, "opponents": opponents}
     return render(request, "ratings/model.html", {**_shared(asked), **context})
 
 

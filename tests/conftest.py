@@ -15,9 +15,7 @@ from tests.scripted import Provider, prefers, says
 from tests.servers import Postgres, Redis
 from tests.site import Site, config_for
 
-hypothesis_settings.register_profile(
-    "seeded", derandomize=True, max_examples=60, deadline=None, database=None
-)
+hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 HUB_REFUSED = "the model hub refused the download"
@@ -54,8 +52,7 @@ def provider():
 @pytest.fixture(scope="session")
 def migrated(tmp_path_factory):
     site = Site(
-        tmp_path_factory.mktemp("migrated"),
-        DATABASE_URL=settings.POSTGRES.create() if settings.POSTGRES else "",
+        tmp_path_factory.mktemp("migrated"), DATABASE_URL=settings.POSTGRES.create() if settings.POSTGRES else ""
     )
     site.output("migrate")
     return site
@@ -180,12 +177,7 @@ def browser():
         path = next(filter(None, found), playwright.chromium.executable_path)
         if not Path(path).exists():
             pytest.skip("Chromium is not installed")
-        quiet = [
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            "--disable-quic",
-        ]
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
         yield playwright.chromium.launch(executable_path=path, args=quiet)
 
 

@@ -2,9 +2,11 @@
 
 import json
 
-from arena import battles, style, voting
+from arena import battles, voting
 from arena.models import ChatModel, Reply, Vote
-from judges import tagging, worker
+from arena.text import style
+from judges import tagging
+from judges.work import worker
 from ratings import reports
 
 ANSWERS = {"ALPHA": "An apple a day.", "BETA": "A banana a week."}

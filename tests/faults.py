@@ -71,9 +71,7 @@ class Trial:
     def __enter__(self):
         deadlines = "\nfirst_token_timeout = 3\ntotal_timeout = 5\nconcurrency = 64\n"
         for web in self.webs:
-            web.serve(
-                config_for(self.provider, ["alpha", "beta"], ["referee"]).replace("\n", deadlines, 1) + POLICY
-            )
+            web.serve(config_for(self.provider, ["alpha", "beta"], ["referee"]).replace("\n", deadlines, 1) + POLICY)
         self.worker = self.postgres and self.workers.spawn("worker")
         self.voters = [threading.Thread(target=self._vote_until_stopped, daemon=True) for _ in range(6)]
         for voter in self.voters:
@@ -139,9 +137,7 @@ class Trial:
 
         def is_on_the_board():
             board = httpx2.get(f"{self.webs[0].url}/api/v1/leaderboard/").json()
-            return board.get("votes") and board["votes"] + board["excluded"]["votes"] == len(
-                self.acknowledged
-            )
+            return board.get("votes") and board["votes"] + board["excluded"]["votes"] == len(self.acknowledged)
 
         eventually(is_on_the_board, 60)
         assert not self.problems and not any("Traceback" in site.log for site in (*self.webs, self.workers))
@@ -149,9 +145,7 @@ class Trial:
     def _catch_up(self):
         """Each vote so far is stored once as it was cast and gets its one verdict, and each turn so far ends."""
         sql, acknowledged = self.webs[0].sql, dict(self.acknowledged)
-        stored = sql(
-            "select b.question_id, v.winner from arena_vote v join arena_battle b on b.id = v.battle_id"
-        )
+        stored = sql("select b.question_id, v.winner from arena_vote v join arena_battle b on b.id = v.battle_id")
         assert Counter(row for row in stored if row[0] in acknowledged) == Counter(acknowledged.items())
         [(vote, turn)] = sql("select (select max(id) from arena_vote), (select max(id) from arena_turn)")
         verdicts = "(select count(*) from judges_verdict j where j.battle_id = v.battle_id)"
@@ -216,7 +210,7 @@ class Trial:
         if "at most 10 times" in frame.get("message", ""):
             raise GaveUp
         if not (can_vote := ended(frame) and frame["battle"]["can_vote"]):
-            self.seen[frame.get("message", "the answers failed, and were tried again")] += 1
+            self.seen[frame.get("message", "the replies failed, and were tried again")] += 1
         return can_vote
 
     def _is_acknowledged(self, http, headers, battle, winner):

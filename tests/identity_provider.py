@@ -28,30 +28,20 @@ class _Handler(BaseHTTPRequestHandler):
         server, address = self.server, urlsplit(self.path)
         if address.path == "/authorization":
             server.asked = dict(parse_qsl(address.query))
-            back = (
-                f"{server.asked['redirect_uri']}?{urlencode({'code': 'c', 'state': server.asked['state']})}"
-            )
+            back = f"{server.asked['redirect_uri']}?{urlencode({'code': 'c', 'state': server.asked['state']})}"
             self._answer({}, 302, Location=back)
         elif address.path == "/keys":
-            self._answer(
-                {"keys": [{**jwt.algorithms.RSAAlgorithm.to_jwk(server.key.public_key(), True), "kid": "1"}]}
-            )
+            self._answer({"keys": [{**jwt.algorithms.RSAAlgorithm.to_jwk(server.key.public_key(), True), "kid": "1"}]})
         elif address.path == "/userinfo":
             self._answer(server.claims)
         else:
-            routes = {
-                f"{name}_endpoint": f"{server.url}/{name}" for name in ("authorization", "token", "userinfo")
-            }
+            routes = {f"{name}_endpoint": f"{server.url}/{name}" for name in ("authorization", "token", "userinfo")}
             self._answer({"issuer": server.url, "jwks_uri": f"{server.url}/keys", **routes})
 
     def do_POST(self):
-        server, form = (
-            self.server,
-            dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode())),
-        )
-        challenge = (
-            base64.urlsafe_b64encode(sha256(form["code_verifier"].encode()).digest()).decode().rstrip("=")
-        )
+        server = self.server
+        form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        challenge = base64.urlsafe_b64encode(sha256(form["code_verifier"].encode()).digest()).decode().rstrip("=")
         if (form["client_secret"], challenge) != (CLIENT_SECRET, server.asked["code_challenge"]):
             self._answer({"error": "invalid_grant"}, 400)
             return

@@ -28,31 +28,20 @@ def wait_for_port(port):
 
 class Postgres:
     def __init__(self, durable=False):
-        self.folder, self.port, self.durable = (
-            Path(tempfile.mkdtemp(prefix="tiltyard-postgres-")),
-            free_port(),
-            durable,
-        )
+        self.folder = Path(tempfile.mkdtemp(prefix="tiltyard-postgres-"))
+        self.port = free_port()
+        self.durable = durable
         # It refuses to run as root.
         self.user = "postgres" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run(
-            "initdb",
-            "--no-sync",
-            "--auth=trust",
-            "--username=tiltyard",
-            "--encoding=UTF8",
-            "--locale=C.UTF-8",
-        )
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=tiltyard", "--encoding=UTF8", "--locale=C.UTF-8")
 
     @staticmethod
     def programs():
         """Debian keeps them off the path."""
         on_path = [Path(found).resolve()] if (found := shutil.which("initdb")) else []
-        return next(
-            (each.parent for each in [*on_path, *Path("/usr/lib/postgresql").glob("*/bin/initdb")]), None
-        )
+        return next((each.parent for each in [*on_path, *Path("/usr/lib/postgresql").glob("*/bin/initdb")]), None)
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200 -c fsync={'on' if self.durable else 'off'}"

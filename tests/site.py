@@ -91,10 +91,7 @@ class Site:
             with psycopg.connect(self.database) as database:
                 cursor = database.execute(query)
                 return cursor.fetchall() if cursor.description else []
-        with (
-            closing(sqlite3.connect(self.folder / "data" / "tiltyard.sqlite3", timeout=30)) as database,
-            database,
-        ):
+        with closing(sqlite3.connect(self.folder / "data" / "tiltyard.sqlite3", timeout=30)) as database, database:
             return database.execute(query).fetchall()
 
     def close(self):

@@ -18,10 +18,7 @@ def test_replacing_the_invite_link_puts_out_those_who_came_by_it(configure, conf
     configure('[site]\naccess = "invite"')
     link = re.search(r'id="invite" href="([^"]+)', admin_client.get("/dashboard/").text)[1]
     assert client.get(f"{link}?next=//elsewhere.example/").url == "/"
-    assert (
-        client.get("/battles/").status_code == 200
-        and "need an invitation" in client.get("/accounts/signup/").text
-    )
+    assert client.get("/battles/").status_code == 200 and "need an invitation" in client.get("/accounts/signup/").text
 
     admin_client.post("/dashboard/invite/")
     assert (client.get("/battles/").status_code, client.get(link).status_code) == (403, 404)
@@ -47,9 +44,7 @@ def test_guessing_passwords_is_throttled_without_storing_the_address(admin_user,
         "/accounts/login/"
     )
     for password in [*"12345", "password"]:
-        response = client.post(
-            "/accounts/login/", {"login": "admin", "password": password}, REMOTE_ADDR="203.0.113.7"
-        )
+        response = client.post("/accounts/login/", {"login": "admin", "password": password}, REMOTE_ADDR="203.0.113.7")
     assert "Too many" in response.text and not response.wsgi_request.user.is_authenticated
     with connection.cursor() as cursor:
         cursor.execute("select cache_key from tiltyard_cache")
@@ -77,13 +72,7 @@ def test_a_token_reads_as_its_user_until_it_is_revoked(configured, command, clie
 def test_forms_need_their_csrf_token_and_the_api_its_origin(admin_user):
     client = Client(enforce_csrf_checks=True)
     client.force_login(admin_user)
-    for path in (
-        "/battles/erase/",
-        "/dashboard/invite/",
-        "/accounts/",
-        "/accounts/logout/",
-        "/api/v1/reviews/",
-    ):
+    for path in ("/battles/erase/", "/dashboard/invite/", "/accounts/", "/accounts/logout/", "/api/v1/reviews/"):
         assert client.post(path).status_code == 403, path
     assert client.post("/api/v1/battles/", headers={"Origin": "https://elsewhere.example"}).status_code == 403
 
@@ -92,10 +81,7 @@ def test_an_open_socket_loses_access_when_the_mode_changes(arena):
     with Voter(arena).socket() as socket:
         arena.sql("update arena_policy set access = 'sign-in'")
         socket.send(json.dumps({"type": "start", "prompt": "Hello"}))
-        assert (
-            "no longer have access"
-            in read_until(socket, lambda frame: frame["type"] == "error")[-1]["message"]
-        )
+        assert "no longer have access" in read_until(socket, lambda frame: frame["type"] == "error")[-1]["message"]
     assert arena.sql("select count(*) from arena_battle") == [(0,)]
 
 

@@ -5,7 +5,7 @@ from arena.models import ChatModel, Endpoint
 from judges.models import Judge
 from tests.factories import voted
 from tests.scripted import Status
-from tiltyard import first_admin
+from tiltyard.accounts import first_admin
 
 pytestmark = pytest.mark.usefixtures("configured")
 
@@ -14,9 +14,7 @@ def act(client, path, action, rows):
     return client.post(path, {"action": action, "_selected_action": [row.pk for row in rows]}, follow=True)
 
 
-@pytest.mark.parametrize(
-    "kind", ["arena/endpoint", "arena/chatmodel", "arena/dataset", "arena/vote", "judges/judge"]
-)
+@pytest.mark.parametrize("kind", ["arena/endpoint", "arena/chatmodel", "arena/dataset", "arena/vote", "judges/judge"])
 def test_each_list_and_form_opens(admin_client, kind):
     voted()
     first = admin_client.get(f"/admin/{kind}/").context["cl"].result_list[0]

@@ -150,9 +150,7 @@ def test_racing_votes_make_one(arena):
     voter = Voter(arena).start()
     voter.settled()
     with ThreadPoolExecutor(8) as pool:
-        codes = list(
-            pool.map(lambda winner: voter.post("vote", winner=winner).status_code, ["tie", "model_a"] * 4)
-        )
+        codes = list(pool.map(lambda winner: voter.post("vote", winner=winner).status_code, ["tie", "model_a"] * 4))
     assert sorted(codes) == [200, 200, 200, 201, 409, 409, 409, 409]
     assert arena.sql("select count(*) from arena_vote") == [(1,)]
 
@@ -161,11 +159,7 @@ def test_only_its_voter_can_touch_a_battle(arena):
     owner, other = Voter(arena).start("Private"), Voter(arena)
     owner.settled()
     other.id = owner.id
-    for path in (
-        f"/battles/{owner.id}/",
-        f"/api/v1/battles/{owner.id}/",
-        f"/api/v1/battles/{owner.id}/verdicts/",
-    ):
+    for path in (f"/battles/{owner.id}/", f"/api/v1/battles/{owner.id}/", f"/api/v1/battles/{owner.id}/verdicts/"):
         assert other.http.get(path).status_code == 404
     for action in ("turns", "regenerate", "stop", "vote"):
         assert other.post(action, prompt="x", winner="tie").status_code == 404

@@ -12,10 +12,10 @@ from django.test.utils import CaptureQueriesContext
 
 from arena.formats.reader import VoteFile
 from arena.models import ChatModel
+from ratings import file_votes
 from ratings.options import BoardOptions
 from ratings.plots import PLOTS
 from tests.factories import chat, computed, row, work
-from tiltyard import file_votes
 
 HOSTILE = "=$x^{$ <script>&名"
 DAY = 86_400
@@ -28,15 +28,12 @@ def rows(count=120):
     def one(number):
         turns = 1 + (number % 3 == 0)
         a, b = (
-            chat(*[f"{QUESTIONS[number % 2]} {number % 20}", "**w** " * chance.randint(1, 9)] * turns)
-            for _ in "ab"
+            chat(*[f"{QUESTIONS[number % 2]} {number % 20}", "**w** " * chance.randint(1, 9)] * turns) for _ in "ab"
         )
         details = {"judge": f"v{number % 10}", "category": "Math" if number % 4 == 0 else "Code"}
         details |= {"tstamp": 1_704_067_200 + DAY * (count - number), "question_id": number}
         pair = chance.sample(["x", "y", HOSTILE], 2)
-        return row(
-            chance.choice(["model_a", "model_b", "tie"]), *pair, conversation_a=a, conversation_b=b, **details
-        )
+        return row(chance.choice(["model_a", "model_b", "tie"]), *pair, conversation_a=a, conversation_b=b, **details)
 
     return [one(number) for number in range(count)]
 
@@ -63,19 +60,13 @@ def file(load, save):
     ids=str,
 )
 def test_a_file_a_dataset_and_the_api_agree(file, command, client, options, votes):
-    flags = [
-        f"--{name.replace('_', '-')}" + f"={value}" * (value is not True) for name, value in options.items()
-    ]
-    of_file, of_dataset = (
-        command("leaderboard", *source, *flags, "--json") for source in ([file], ["--dataset=d"])
-    )
+    flags = [f"--{name.replace('_', '-')}" + f"={value}" * (value is not True) for name, value in options.items()]
+    of_file, of_dataset = (command("leaderboard", *source, *flags, "--json") for source in ([file], ["--dataset=d"]))
     of_api = computed(client, "/api/v1/leaderboard/", dataset="d", **options).json()
     for board in (of_dataset, of_api):
         assert board["votes"] == of_file["votes"] == votes
         for key in ("rating", "upper"):
-            assert [each[key] for each in board["models"]] == pytest.approx(
-                [each[key] for each in of_file["models"]]
-            )
+            assert [each[key] for each in board["models"]] == pytest.approx([each[key] for each in of_file["models"]])
     assert bool(of_api["style"]) == ("style_control" in options)
     assert client.get("/leaderboard/", {"dataset": "d", **options}).status_code == 200
 
@@ -87,19 +78,13 @@ def test_elo_goes_by_time_rather_than_by_row(command, save):
 
 @pytest.mark.parametrize("kind", ["parquet", "csv", "untidy"])
 def test_reading_a_table_whole_gives_what_reading_its_rows_does(command, save, kind):
-    table = pd.DataFrame(rows())[["model_a", "model_b", "winner", "judge", "question_id"]].replace(
-        HOSTILE, "z"
-    )
+    table = pd.DataFrame(rows())[["model_a", "model_b", "winner", "judge", "question_id"]].replace(HOSTILE, "z")
     table.question_id %= 17
     text = table.to_csv(index=False, sep=";")
     content = {"parquet": table.to_parquet(), "csv": text, "untidy": text.replace("\nx;", "\n X ;", 1)}[kind]
-    whole, by_row = (
-        command("leaderboard", save(each), "--json") for each in (content, table.to_dict("records"))
-    )
+    whole, by_row = (command("leaderboard", save(each), "--json") for each in (content, table.to_dict("records")))
     assert whole["clustered_by"] == by_row["clustered_by"] == {"voter": 10, "prompt": 17}
-    assert [each["upper"] for each in whole["models"]] == pytest.approx(
-        [each["upper"] for each in by_row["models"]]
-    )
+    assert [each["upper"] for each in whole["models"]] == pytest.approx([each["upper"] for each in by_row["models"]])
     file = VoteFile(save(content))
     file_votes.read(file, BoardOptions())
     assert (file.reading.rows == 0) == (kind != "untidy")
@@ -131,15 +116,10 @@ def test_two_models_are_compared_alike_everywhere(file, command, client):
     summary = command("leaderboard", "--dataset=d", "--compare", "x", "y").strip()
     found = computed(client, "/api/v1/leaderboard/compare/", dataset="d", first="x", second="y").json()
     assert found["summary"] == summary
-    assert (
-        summary
-        in client.get("/leaderboard/", {"dataset": "d", "tab": "matrix", "first": "x", "second": "y"}).text
-    )
+    assert summary in client.get("/leaderboard/", {"dataset": "d", "tab": "matrix", "first": "x", "second": "y"}).text
     record = client.get("/leaderboard/model/", {"dataset": "d", "model": "x"}).text
     assert f"{found['wins']}–{found['ties']}–{found['losses']}" in record
-    assert found["wins"] == sum(
-        each.get(each["winner"]) == "x" for each in rows() if HOSTILE not in each.values()
-    )
+    assert found["wins"] == sum(each.get(each["winner"]) == "x" for each in rows() if HOSTILE not in each.values())
 
 
 def test_a_permanent_link_keeps_its_board_and_says_what_made_it(file, client, load):

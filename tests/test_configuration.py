@@ -84,10 +84,7 @@ def test_editing_a_judge_makes_a_version_that_takes_over_its_work(configure):
     configure(ENDPOINT + MODELS + JUDGE)
     vote = voted()
     configure(ENDPOINT + MODELS + JUDGE + 'model = "newer"')
-    assert [version.settings["model"] for version in JudgeVersion.objects.order_by("number")] == [
-        "j",
-        "newer",
-    ]
+    assert [version.settings["model"] for version in JudgeVersion.objects.order_by("number")] == ["j", "newer"]
     assert vote.battle.judge_jobs.get().version.number == 2
 
 
@@ -101,7 +98,4 @@ def test_fastchats_model_list_is_read_without_its_keys(configure):
     output = configure(json.dumps(listed))
     assert "Left out three" in output and "LLM_EXAMPLE_API_KEY" in output
     assert "sk-secret" not in output + str(list(Endpoint.objects.values()))
-    assert list(ChatModel.objects.values_list("model", "parameters")) == [
-        ("one-v2", {"max_tokens": 9}),
-        ("two", {}),
-    ]
+    assert list(ChatModel.objects.values_list("model", "parameters")) == [("one-v2", {"max_tokens": 9}), ("two", {})]

@@ -55,11 +55,11 @@ def test_a_file_of_ones_own_is_scored_shown_and_cleared_away(judges, command, sa
     judges(judge_entry("referee", sample_rate=0))
     [subset] = command("exam", save(OWN), "--judge", "referee", "--json")["subsets"]
     assert (subset["pairs"], subset["accuracy"], subset["order_consistency"]) == (4, 0.5, 1)
-    assert (
-        Dataset.everything.filter(is_exam=True).count(),
-        Reply.objects.count(),
-        ChatModel.objects.count(),
-    ) == (0, 0, 2)
+    assert (Dataset.everything.filter(is_exam=True).count(), Reply.objects.count(), ChatModel.objects.count()) == (
+        0,
+        0,
+        2,
+    )
     assert "referee on file-0" in computed(client, "/judges/").text
 
 
@@ -80,9 +80,7 @@ def test_an_exam_without_verdicts_says_why_and_stores_nothing(judges, command, s
 
 def test_an_exams_references_serve_it_alone(judges, provider, command, save):
     judges(judge_entry("referee", reference="given"))
-    command(
-        "exam", save("prompt,answer_a,answer_b,label,reference\nQ,apple,pear,1,KEY"), "--judge", "referee"
-    )
+    command("exam", save("prompt,answer_a,answer_b,label,reference\nQ,apple,pear,1,KEY"), "--judge", "referee")
     assert "KEY" in str(provider.requests)
     assert not Reference.objects.exists()
 
@@ -101,8 +99,7 @@ def test_an_exam_that_was_stopped_resumes_without_paying_twice(judges, provider,
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [(OWN + "Q;x;y;0\n", "line 8: the label '0'"), ("prompt,label\nQ,1", "no answer_a column")],
+    ("text", "message"), [(OWN + "Q;x;y;0\n", "line 8: the label '0'"), ("prompt,label\nQ,1", "no answer_a column")]
 )
 def test_a_bad_file_is_refused_before_any_call(judges, provider, command, save, text, message):
     judges(judge_entry("referee"))

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from arena import battles, erasure, exclusions, voting
+from arena import battles, erasure, voting
 from arena.errors import Forbidden
+from arena.exclusions import ledger
 from arena.models import Exclusion, Policy, Vote, Voter
 from benchmarks import rigging
 from benchmarks.simulations import crowd
@@ -21,15 +22,13 @@ def act(client, kind, action, rows):
     work()
 
 
-def test_a_giveaway_excludes_the_vote_even_after_regenerating_and_the_voter_is_told(
-    configured, client, command
-):
+def test_a_giveaway_excludes_the_vote_even_after_regenerating_and_the_voter_is_told(configured, client, command):
     battle = answered(answers=GIVEAWAY)
     finish(battles.regenerate("voter_1", battle.question_id))
     vote = voting.cast("voter_1", battle.question_id, "tie").vote
     voted()
 
-    assert exclusions.told_to_voter(vote) == ["A model said who it is, or who made it"]
+    assert ledger.told_to_voter(vote) == ["A model said who it is, or who made it"]
     assert "1 vote in this dataset does not count" in computed(client, "/leaderboard/").text
     assert command("leaderboard", "--source", "REFEREE", "--json")["votes"] == 1
 
@@ -60,9 +59,7 @@ def test_a_ban_excludes_the_past_bars_the_future_and_can_be_lifted(configured, a
     assert reasons() == ["identified"]
 
 
-def test_live_repeats_and_riggers_are_found_as_votes_come_and_the_operator_has_the_last_word(
-    configured, admin_client
-):
+def test_live_repeats_and_riggers_are_found_as_votes_come_and_the_operator_has_the_last_word(configured, admin_client):
     for number in range(120):
         voted(("ALPHA", "BETA")[number % 2], f"honest {number % 20 // 2}", prompt=f"Question {number}")
     for number in range(30):
@@ -70,7 +67,7 @@ def test_live_repeats_and_riggers_are_found_as_votes_come_and_the_operator_has_t
         voted(("ALPHA", "BETA")[number % 2], f"new {number}", prompt="HI " if number % 2 else "hi")
     rigged = [voted("ALPHA", "rigger", prompt=f"Mine {number}") for number in range(60)]
     work()
-    assert reasons() == ["implausible"] * 60 + ["repeated"] * 5 and not exclusions.told_to_voter(rigged[0])
+    assert reasons() == ["implausible"] * 60 + ["repeated"] * 5 and not ledger.told_to_voter(rigged[0])
 
     act(admin_client, "exclusion", "pardon", Exclusion.objects.filter(reason="repeated"))
     act(admin_client, "voter", "trust", Voter.objects.filter(name="rigger"))
@@ -86,8 +83,7 @@ def rigged_file(save):
         for a, b, outcome, voter in zip(votes.a, votes.b, votes.outcome, votes.voter, strict=True)
     ]
     texts = [
-        {"prompt": "Who?", "response_a": reply, "response_b": "Me."}
-        for reply in ("I am ChatGPT.", "", "Coherent.")
+        {"prompt": "Who?", "response_a": reply, "response_b": "Me."} for reply in ("I am ChatGPT.", "", "Coherent.")
     ]
     return save([*rows, *(row("tie", "m1", "m2", **each) for each in texts)])
 
@@ -118,12 +114,8 @@ def test_files_and_imports_are_screened_only_when_asked_and_all_ways_agree(rigge
 
 @pytest.mark.parametrize("name", ["mt_bench/human.parquet", "llmfao/crowd-comparisons.csv"])
 def test_real_voters_pass_and_their_top_ranks_hold(reference, command, name):
-    plain, screened = (
-        command("leaderboard", reference / name, *flags, "--json") for flags in ([], ["--screen"])
-    )
-    assert [each["model"] for each in plain["models"][:5]] == [
-        each["model"] for each in screened["models"][:5]
-    ]
+    plain, screened = (command("leaderboard", reference / name, *flags, "--json") for flags in ([], ["--screen"]))
+    assert [each["model"] for each in plain["models"][:5]] == [each["model"] for each in screened["models"][:5]]
     assert screened["votes"] > 0.98 * plain["votes"]
 
 
@@ -136,8 +128,7 @@ def test_the_dashboard_warns_when_the_exclusion_rate_jumps(configured, admin_cli
     for _ in range(10):
         voted(answers=GIVEAWAY)
     assert (
-        "33% of the latest 30 votes are excluded, against 0% in the days before"
-        in admin_client.get("/dashboard/").text
+        "33% of the latest 30 votes are excluded, against 0% in the days before" in admin_client.get("/dashboard/").text
     )
 
 

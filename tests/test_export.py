@@ -39,9 +39,7 @@ def test_an_empty_export_has_its_columns(db, command, tmp_path, filetype):
     assert {"question_id", "winner", "tstamp"} <= set(READERS[filetype](tmp_path / f"votes.{filetype}"))
 
 
-@pytest.mark.parametrize(
-    ("name", "message"), [("votes.xlsx", ".parquet"), ("missing/votes.csv", "no folder")]
-)
+@pytest.mark.parametrize(("name", "message"), [("votes.xlsx", ".parquet"), ("missing/votes.csv", "no folder")])
 def test_a_bad_destination_is_refused(db, command, tmp_path, name, message):
     with pytest.raises(CommandError, match=message):
         command("export_votes", tmp_path / name)

@@ -68,9 +68,7 @@ def test_export_import_export_changes_nothing(command, load, exported, tmp_path,
 def test_texts_come_out_as_they_went_in_and_names_as_pseudonyms(exported):
     first, second, *_ = exported()
     for out, given in ((first, ROWS[0]), (second, ROWS[1])):
-        assert all(
-            out[name] == given[name] for name in ("model_a", "conversation_a", "conversation_b", "tstamp")
-        )
+        assert all(out[name] == given[name] for name in ("model_a", "conversation_a", "conversation_b", "tstamp"))
     assert (first["judge"][:6], second["judge"]) == ("voter_", "expert_1")
 
 
@@ -142,6 +140,4 @@ def test_the_card_is_the_same_from_the_command_and_the_api(exported, client, tmp
     assert client.get("/api/v1/export/card/", query).status_code == 403
     Dataset.objects.update(published=True)
     masked = "\nE-mail addresses, phone and card numbers and API keys are masked by pattern.\n"
-    assert client.get("/api/v1/export/card/", query).text.replace(masked, "") == card.replace(
-        "out.jsonl", "d.jsonl"
-    )
+    assert client.get("/api/v1/export/card/", query).text.replace(masked, "") == card.replace("out.jsonl", "d.jsonl")

@@ -15,9 +15,7 @@ def withstand(trial, names):
 
 def test_an_embedded_site_loses_nothing(tmp_path):
     seen = withstand(faults.Trial(tmp_path), faults.EMBEDDED)
-    assert all(
-        words in seen for words in ("lost the connection", "cannot reach its storage", "answers failed")
-    )
+    assert all(words in seen for words in ("lost the connection", "cannot reach its storage", "replies failed"))
 
 
 def test_a_scaled_out_site_loses_nothing(tmp_path, postgres, redis):

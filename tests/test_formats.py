@@ -63,10 +63,7 @@ def test_another_encoding_is_refused_until_it_is_named(read):
         ("left,right,winner\nx,y,right\nx,y,left\nx,y,draw", ["model_b", "model_a", "tie"]),
         ("model_a,model_b,winner\nx,y,Y\nx,y,tie (bothbad)", ["model_b", "both_bad"]),
         ("model_a,model_b,winner\nB,A,A\nA,Z,Z", ["model_b", "model_b"]),
-        (
-            "model_a,model_b,winner_model_a,winner_model_b,winner_tie\nx,y,0,1.0,0\nx,y,FALSE,,TRUE",
-            ["model_b", "tie"],
-        ),
+        ("model_a,model_b,winner_model_a,winner_model_b,winner_tie\nx,y,0,1.0,0\nx,y,FALSE,,TRUE", ["model_b", "tie"]),
     ],
 )
 def test_a_winner_may_be_a_side_a_name_or_one_hot(read, content, winners):
@@ -119,9 +116,7 @@ def test_a_column_can_be_ignored(read):
 
 
 def test_text_keeps_its_indent_and_empty_lists_are_no_text(read):
-    indented, empty = read(
-        "left,right,winner,prompt,response_a,response_b\nx,y,a,Q,  return 1,B\nx,y,a,[],[],[]"
-    )
+    indented, empty = read("left,right,winner,prompt,response_a,response_b\nx,y,a,Q,  return 1,B\nx,y,a,[],[],[]")
     assert (indented.exchanges[0][0].reply, empty.exchanges, empty.prompt_hash) == ("  return 1", [], None)
 
 
@@ -147,21 +142,8 @@ def test_a_json_list_is_read_across_its_buffers(read):
 @pytest.mark.parametrize(
     "spelling",
     [
-        *(
-            1706709600,
-            1706709600000,
-            "1706709600,0",
-            "1,706,709,600.00",
-            "1.7067096E+09",
-            "45322.58333333333",
-        ),
-        *(
-            "2024-01-31T15:00+01:00",
-            "31.01.2024 14:00",
-            "1/31/2024 2:00 PM",
-            "31/01/2024 14:00",
-            "Jan 31, 2024 14:00",
-        ),
+        *(1706709600, 1706709600000, "1706709600,0", "1,706,709,600.00", "1.7067096E+09", "45322.58333333333"),
+        *("2024-01-31T15:00+01:00", "31.01.2024 14:00", "1/31/2024 2:00 PM", "31/01/2024 14:00", "Jan 31, 2024 14:00"),
     ],
 )
 def test_times_are_read_in_their_usual_spellings(spelling):
@@ -185,12 +167,7 @@ def test_conversations_survive_parquet_to_pandas_to_csv(read, in_parts):
 
 def test_a_fastchat_log_skips_the_template_and_marks_named_votes(read):
     def state(model, *messages):
-        return {
-            "model_name": model,
-            "offset": 1,
-            "conv_id": model,
-            "messages": [["?", each] for each in messages],
-        }
+        return {"model_name": model, "offset": 1, "conv_id": model, "messages": [["?", each] for each in messages]}
 
     states = [state("x", "example", "Hi", "Yo"), state("y", "example", "Hi", None)]
     vote = {"type": "rightvote", "states": states, "models": ["### Model A", "### Model B"]}

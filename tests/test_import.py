@@ -9,11 +9,7 @@ from tests.site import Voter as LiveVoter
 from tests.site import eventually
 from tiltyard.imports import importer, verdicts
 
-WITH_IDS = [
-    row(question_id=1, judge="v"),
-    row(question_id=1, judge="v"),
-    row("tie", question_id=2, judge="w"),
-]
+WITH_IDS = [row(question_id=1, judge="v"), row(question_id=1, judge="v"), row("tie", question_id=2, judge="w")]
 NO_IDS = [row(), row(), row("tie")]
 
 
@@ -129,10 +125,7 @@ def test_a_second_thumb_in_a_later_export_revises_the_vote(load, exported):
     first, both = [thumb("x", "y", 1.7e9)], [thumb("y", "x", 1.8e9), thumb("x", "y", 1.7e9)]
     for rows in (first, both, first, both):
         load(rows)
-    assert [(each["winner"], each["excluded"]) for each in exported()] == [
-        ("model_a", "revised"),
-        ("tie", None),
-    ]
+    assert [(each["winner"], each["excluded"]) for each in exported()] == [("model_a", "revised"), ("tie", None)]
 
 
 def test_a_dataset_is_removed_whole_and_others_stay(load, command):
@@ -161,10 +154,7 @@ class TestJudgeFiles:
     @pytest.mark.parametrize("judge_first", [True, False])
     def test_verdicts_join_on_either_side_whichever_came_first(self, load, report, exported, judge_first):
         text = {"conversation_a": chat("Q", "A", "R", "A"), "conversation_b": chat("Q", "B", "R", "B")}
-        steps = [
-            ([row(question_id=1, **text)], []),
-            ([row("model_b", "y", "x", question_id=1)], ["--judge", "j"]),
-        ]
+        steps = [([row(question_id=1, **text)], []), ([row("model_b", "y", "x", question_id=1)], ["--judge", "j"])]
         for rows, options in steps[::-1] if judge_first else steps:
             load(rows, *options)
         assert (report()["with_ties"]["agree"], report()["first_position_rate"]) == (1, 0)
@@ -184,9 +174,7 @@ class TestJudgeFiles:
         expected = {"verdicts": 3, "order_consistency": 2 / 3, "first_position_rate": 3 / 4}
         assert report().items() >= expected.items()
 
-    @pytest.mark.parametrize(
-        ("last", "options"), [("tie (inconsistent)", []), ("tie", ["--orders", "combined"])]
-    )
+    @pytest.mark.parametrize(("last", "options"), [("tie (inconsistent)", []), ("tie", ["--orders", "combined"])])
     def test_combined_verdicts_are_no_evidence_about_position(self, load, report, last, options):
         load([row(id=1), row(id=2), row(last, id=3)], "--judge", "j", *options)
         assert report()["first_position_rate"] is None

@@ -2,11 +2,12 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from arena import battles, families
+from arena import battles
 from arena.models import Endpoint, Total
 from arena.providers import ProviderError
-from judges import capacity
+from arena.text import families
 from judges.models import Judge, JudgeJob, Verdict
+from judges.work import capacity
 from tests.factories import computed, finish, judge_entry, row, voted, work
 from tests.scripted import Status, delta, says
 from tests.site import config_for
@@ -89,9 +90,7 @@ def test_work_over_the_budget_waits_for_the_next_day(judges, provider, command, 
         (Status(404, "private"), "retired"),
     ],
 )
-def test_a_paused_judge_shows_why_and_the_details_only_to_staff(
-    configured, provider, client, admin_client, fault, why
-):
+def test_a_paused_judge_shows_why_and_the_details_only_to_staff(configured, provider, client, admin_client, fault, why):
     provider.scripts["referee"] = fault
     voted()
     work()
@@ -117,12 +116,8 @@ def test_a_long_wait_ends_the_command_with_its_reason(configured, provider, comm
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_command_does_not_wait_out_an_outage_and_resumes_after_it(
-    configured, provider, command, monkeypatch
-):
-    monkeypatch.setattr(
-        ProviderError, "wait_before_retry", lambda self, attempts: 0.01 if attempts < 5 else 3600
-    )
+def test_the_command_does_not_wait_out_an_outage_and_resumes_after_it(configured, provider, command, monkeypatch):
+    monkeypatch.setattr(ProviderError, "wait_before_retry", lambda self, attempts: 0.01 if attempts < 5 else 3600)
     provider.scripts["referee"] = Status(503, "Down")
     voted()
     with pytest.raises(CommandError, match=r"failed on 1 battles.*Down"):

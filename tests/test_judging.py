@@ -36,11 +36,7 @@ def test_orders_that_disagree_are_inconsistent_and_score_as_a_tie(configured, pr
     work()
     assert Verdict.objects.get().winner == "inconsistent"
     [judge] = command("agreement", "--json")["judges"]
-    assert (judge["with_ties"]["agree"], judge["first_position_rate"], judge["order_consistency"]) == (
-        1,
-        1,
-        0,
-    )
+    assert (judge["with_ties"]["agree"], judge["first_position_rate"], judge["order_consistency"]) == (1, 1, 0)
 
 
 def test_an_unreadable_reply_is_asked_again_and_is_never_a_tie(configured, provider):

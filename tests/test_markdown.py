@@ -43,8 +43,7 @@ def test_tables_code_and_maths_are_rendered():
 
 
 @pytest.mark.parametrize(
-    "text",
-    ["$x^2$", "$$x^2$$", r"\(x^2\)", "So:\n\\[\nx^2\n=\ny\n\\]", "1. So:\n   $$\n   x^2\n   + y\n   $$"],
+    "text", ["$x^2$", "$$x^2$$", r"\(x^2\)", "So:\n\\[\nx^2\n=\ny\n\\]", "1. So:\n   $$\n   x^2\n   + y\n   $$"]
 )
 def test_each_way_of_writing_maths_is_read(text):
     assert "<msup><mi>x</mi><mn>2</mn></msup>" in render(text)

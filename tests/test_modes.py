@@ -28,13 +28,13 @@ def test_named_models_and_direct_chat_never_reach_the_ratings(arena, provider):
 
 def test_a_chosen_model_that_fails_is_not_replaced_and_modes_can_be_turned_off(site, provider):
     provider.scripts["gamma"] = Status(500)
-    voter = Voter(
-        site.serve(config_for(provider, ["alpha", "beta", "gamma"]) + "\n[site]\ndirect_chat = false")
-    )
+    voter = Voter(site.serve(config_for(provider, ["alpha", "beta", "gamma"]) + "\n[site]\ndirect_chat = false"))
     start(voter, "GAMMA", "ALPHA")
     assert voter.settled()["turns"][0]["status"] == "failed" and not provider.bodies("beta")
 
-    assert [
-        start(voter, *names).status_code for names in (["ALPHA"], ["ALPHA", "ALPHA"], ["ALPHA", "Nobody"])
-    ] == [403, 400, 400]
+    assert [start(voter, *names).status_code for names in (["ALPHA"], ["ALPHA", "ALPHA"], ["ALPHA", "Nobody"])] == [
+        403,
+        400,
+        400,
+    ]
     assert voter.http.get("/chat/").status_code == 403 and "/chat/" not in voter.http.get("/").text

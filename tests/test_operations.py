@@ -36,19 +36,14 @@ def test_probes_need_no_sign_in_or_host_name_and_metrics_need_staff(site, provid
     assert httpx2.get(f"{site.url}/metrics").status_code == 401
 
     text = httpx2.get(
-        f"{site.url}/metrics",
-        headers={"Authorization": f"Bearer {site.output('add_token', 'prometheus').strip()}"},
+        f"{site.url}/metrics", headers={"Authorization": f"Bearer {site.output('add_token', 'prometheus').strip()}"}
     ).text
     samples = {
         (each.name, *each.labels.values()): each.value
         for family in text_string_to_metric_families(text)
         for each in family.samples
     }
-    assert (
-        samples["tiltyard_turns_total", "done"]
-        == samples["tiltyard_requests_total", "api-battle-vote", "201"]
-        == 1
-    )
+    assert samples["tiltyard_turns_total", "done"] == samples["tiltyard_requests_total", "api-battle-vote", "201"] == 1
     assert samples["tiltyard_generations",] == 0 and samples["tiltyard_sweep_age_seconds",] < 30
 
 
@@ -101,23 +96,17 @@ def test_a_second_server_on_one_data_folder_is_refused(embedded):
 
 def test_doctor_names_what_is_wrong(site, provider, redis, save):
     site.serve(config_for(provider, ["alpha", "nowhere"]))
-    assert "does not list nowhere" in eventually(
-        lambda: (done := site.run("doctor")).returncode == 0 and done.stdout
-    )
+    assert "does not list nowhere" in eventually(lambda: (done := site.run("doctor")).returncode == 0 and done.stdout)
 
     site.output(
         "configure",
-        save(
-            '[[endpoints]]\nname = "keyless"\nbase_url = "http://127.0.0.1:9/v1"\napi_key_env = "ABSENT_KEY"'
-        ),
+        save('[[endpoints]]\nname = "keyless"\nbase_url = "http://127.0.0.1:9/v1"\napi_key_env = "ABSENT_KEY"'),
     )
     site.env |= {"REDIS_URL": redis.url, "TILTYARD_SECRET_KEY": "another"}
     result = site.run("doctor", "--json")
     failed = {each["check"]: each["detail"] for each in json.loads(result.stdout)["checks"] if not each["ok"]}
     assert result.returncode == 1 and list(failed) == ["secret", "workers", "endpoint keyless"]
-    assert (
-        "backfill, live, reports, sweep" in failed["workers"] and "ABSENT_KEY" in failed["endpoint keyless"]
-    )
+    assert "backfill, live, reports, sweep" in failed["workers"] and "ABSENT_KEY" in failed["endpoint keyless"]
 
     redis.close()
     site.env["DATABASE_URL"] = f"postgresql://ann:hunter2@127.0.0.1:{redis.port}/none"
@@ -138,10 +127,7 @@ def test_backup_and_restore_work_while_the_site_runs(embedded, tmp_path, save):
     eventually(lambda: board_votes(embedded) == 2)
 
     assert "--replace" in embedded.run("restore", tmp_path / "site.zip").stderr
-    assert (
-        "damaged"
-        in embedded.run("restore", save((tmp_path / "site.zip").read_bytes()[:-99]), "--replace").stderr
-    )
+    assert "damaged" in embedded.run("restore", save((tmp_path / "site.zip").read_bytes()[:-99]), "--replace").stderr
     assert "before-restore" in embedded.output("restore", tmp_path / "site.zip", "--replace")
     assert [each["id"] for each in voter.http.get("/api/v1/battles/").json()["results"]] == [kept]
     for _ in range(2):
@@ -160,12 +146,8 @@ def test_a_site_backs_itself_up_before_migrating_and_refuses_a_later_versions_da
     [backup] = (tmp_path / "data" / "backups").iterdir()
     with zipfile.ZipFile(backup) as packed:
         assert b"django_session" not in packed.read("tiltyard.sqlite3")
-    assert "Restored" in site.output("restore", backup) and site.sql(
-        "select count(*) from django_session"
-    ) == [(0,)]
-    site.sql(
-        "insert into django_migrations (app, name, applied) values ('arena', '9999_future', '2100-01-01')"
-    )
+    assert "Restored" in site.output("restore", backup) and site.sql("select count(*) from django_session") == [(0,)]
+    site.sql("insert into django_migrations (app, name, applied) values ('arena', '9999_future', '2100-01-01')")
     assert "later version" in site.run("leaderboard").stderr
 
 

@@ -6,13 +6,13 @@ from django.apps import apps
 from django.test import Client
 
 from arena import battles, voters
-from arena.masking import mask
 from arena.models import Dataset, Flag, Policy, Turn, Vote
+from arena.text.masking import mask
 from judges.models import Verdict
 from tests.factories import answered, finish, judge_entry, voted, work
 from tests.scripted import says
 from tests.site import Voter, config_for, eventually
-from tiltyard import housekeeping
+from tiltyard.operations import housekeeping
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -35,10 +35,7 @@ def me(client, configured, provider):
     ("text", "masked"),
     [
         ("Write to ann.o'neil+x@mail.example.co.uk.", "Write to [email]."),
-        (
-            "+44 20 7946 0958, (212) 555-0147, 212.555.0147 or 020 7946 0958",
-            "[phone], [phone], [phone] or [phone]",
-        ),
+        ("+44 20 7946 0958, (212) 555-0147, 212.555.0147 or 020 7946 0958", "[phone], [phone], [phone] or [phone]"),
         ("card no.4111111111111111, 4111 1111 1111 1111 12/27", "card no.[card], [card] 12/27"),
         ("(415)-555-2671, 0044 20 7946 0958, 415\u2011555\u20112671", "[phone], [phone], [phone]"),
         ("我的邮箱是ann@example.com请联系我", "我的邮箱是[email]请联系我"),
@@ -61,9 +58,7 @@ def test_other_numbers_are_left_alone():
     assert mask(text) == text
 
 
-def test_published_data_is_masked_everywhere_and_leaves_out_flagged_battles(
-    me, client, admin_client, exported
-):
+def test_published_data_is_masked_everywhere_and_leaves_out_flagged_battles(me, client, admin_client, exported):
     voted(prompt="Mail ann@example.com", answers={"ALPHA": "Call +44 20 7946 0958"})
     flagged = voted(voter=me, prompt="Something flagged").battle
     assert client.post(
@@ -96,8 +91,7 @@ def test_only_staff_can_ask_for_the_unmasked_file(arena, command):
     arena.sql("update arena_dataset set published = true")
     token = {"Authorization": f"Bearer {arena.output('add_token', 'analyst').strip()}"}
     assert [
-        "ann@" in Voter(arena, headers=each).http.get("/api/v1/export/?public=false").text
-        for each in ({}, token)
+        "ann@" in Voter(arena, headers=each).http.get("/api/v1/export/?public=false").text for each in ({}, token)
     ] == [False, True]
 
 
@@ -127,8 +121,7 @@ def test_a_voter_downloads_and_erases_every_copy_and_the_votes_stay(me, client, 
     command("judge"), command("judge", "--dataset", "set"), work()
     assert "Mine" not in everything_stored() and "Theirs" in everything_stored()
     assert (
-        Verdict.objects.count() == verdicts
-        and command("leaderboard", "--style-control", "--json")["models"] == board
+        Verdict.objects.count() == verdicts and command("leaderboard", "--style-control", "--json")["models"] == board
     )
     assert client.get(f"/battles/{battle.question_id}/").status_code == 404
 
@@ -141,10 +134,7 @@ def test_erasing_during_a_reply_or_a_judge_call_leaves_no_trace_on_disk(arena, p
     provider.scripts["alpha"] = says("zebra ", gate, "zebra")
     streaming = Voter(arena).start("zebra")
     eventually(lambda: len(provider.bodies("referee")) == 2 and len(provider.bodies("alpha")) == 2)
-    assert [each.http.delete(f"/api/v1/battles/{each.id}/").status_code for each in (judged, streaming)] == [
-        204,
-        204,
-    ]
+    assert [each.http.delete(f"/api/v1/battles/{each.id}/").status_code for each in (judged, streaming)] == [204, 204]
     gate.set()
     eventually(lambda: not provider.open_streams)
     provider.scripts["alpha"] = says("Other")
@@ -177,17 +167,11 @@ def test_the_terms_are_shown_first_and_each_accepted_version_is_recorded(site, p
     first = voter.http.get("/api/v1/site/").json()["terms_version"]
     voter.start()
     site.output("configure", save('[site]\nterms = "Be brief."'))
-    assert (
-        "terms have changed"
-        in voter.http.post("/api/v1/battles/", json={"prompt": "Hi", "terms": first}).text
-    )
+    assert "terms have changed" in voter.http.post("/api/v1/battles/", json={"prompt": "Hi", "terms": first}).text
     voter.start()
 
     accepted = voter.http.get("/api/v1/me/conversations/").json()["terms_accepted"]
-    assert {each["text"]: each["version"] == first for each in accepted} == {
-        "Be **kind**.": True,
-        "Be brief.": False,
-    }
+    assert {each["text"]: each["version"] == first for each in accepted} == {"Be **kind**.": True, "Be brief.": False}
 
 
 def test_a_finished_battle_is_shared_by_a_link_that_can_be_withdrawn(me, client):

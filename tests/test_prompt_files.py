@@ -33,9 +33,7 @@ def read(db, tmp_path):
 )
 def test_every_way_of_saving_the_prompts_gives_the_same_set(read, name, text, encoding):
     assert read(text, name, encoding).questions == read("\n".join(PROMPTS)).questions
-    assert [each.turns for each in read(text, name, encoding).questions.values()] == [
-        (each,) for each in PROMPTS
-    ]
+    assert [each.turns for each in read(text, name, encoding).questions.values()] == [(each,) for each in PROMPTS]
 
 
 def test_a_table_of_answers_brings_its_prompts_and_a_failure_is_no_answer(read):
@@ -68,11 +66,7 @@ def test_what_is_unclear_is_refused_with_its_cause(read, name, text, answers, ca
 @pytest.mark.parametrize(
     ("name", "text", "prompts"),
     [
-        (
-            "p.csv",
-            'prompt,category\n"Sum:\nid,text,category\n1,a,b",math\n',
-            ["Sum:\nid,text,category\n1,a,b"],
-        ),
+        ("p.csv", 'prompt,category\n"Sum:\nid,text,category\n1,a,b",math\n', ["Sum:\nid,text,category\n1,a,b"]),
         (
             "p.jsonl",
             '{"instruction": "Translate", "input": "Hi"}\n{"instruction": "Sing", "input": ""}',
@@ -87,8 +81,6 @@ def test_prompts_that_look_like_something_else_are_read_whole(read, name, text, 
 
 
 def test_an_answer_that_is_a_list_stays_whole_and_unused_columns_are_named(read):
-    material = read(
-        "id,prompt,system\n1,Why?,Be brief", "p.csv", answers='id,model,answer\n1,x,"[""a"", ""b""]"'
-    )
+    material = read("id,prompt,system\n1,Why?,Be brief", "p.csv", answers='id,model,answer\n1,x,"[""a"", ""b""]"')
     assert list(material.answers.values()) == [('["a", "b"]',)]
     assert material.remarks() == ["Columns that are not used: 'system'."]

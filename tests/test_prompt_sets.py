@@ -40,9 +40,7 @@ def models(configure, provider):
 
     def apply(*judges, names=MODELS):
         for name in names:
-            provider.scripts[name] = lambda body: says(
-                f"level {int(body['model'][1]) + len(body['messages']) // 2}"
-            )
+            provider.scripts[name] = lambda body: says(f"level {int(body['model'][1]) + len(body['messages']) // 2}")
         provider.scripts |= {"grader": grader, "comparer": comparer}
         configure(config_for(provider, names) + "".join(judges))
 
@@ -63,9 +61,7 @@ def test_each_model_answers_once_with_its_own_history_and_battles_share_the_repl
     assert "Answers: 6. Battles: 6." in run(TWO_TURNS)
 
     assert (len(provider.requests), Reply.objects.count(), Turn.objects.count()) == (12, 12, 12)
-    assert ["Add?", "level 2", "Twice?"] in [
-        [m["content"] for m in body["messages"]] for body in provider.bodies("m2")
-    ]
+    assert ["Add?", "level 2", "Twice?"] in [[m["content"] for m in body["messages"]] for body in provider.bodies("m2")]
     assert set(Battle.objects.values_list("question_id", "category")) == {("1", "math"), ("2", "writing")}
     assert all(turn.reply_a.model == turn.battle.model_a for turn in Turn.objects.all())
     assert "No model has to be called" in run(TWO_TURNS) and len(provider.requests) == 12
@@ -114,11 +110,7 @@ def test_a_failure_makes_no_battle_and_resuming_pays_only_for_the_rest(run, prov
 
     provider.scripts["m3"] = working
     run(TWO_TURNS[:1])
-    assert Battle.objects.count() == 3 and [len(body["messages"]) for body in provider.bodies("m3")] == [
-        1,
-        3,
-        3,
-    ]
+    assert Battle.objects.count() == 3 and [len(body["messages"]) for body in provider.bodies("m3")] == [1, 3, 3]
 
 
 def test_a_prompt_that_a_model_cannot_take_is_reported_and_not_tried_again(run, provider):
@@ -129,14 +121,9 @@ def test_a_prompt_that_a_model_cannot_take_is_reported_and_not_tried_again(run, 
 
 def test_new_settings_make_a_new_model_that_answers_afresh(run, configure, provider):
     run("One", "--models", "M1", "M2")
-    configure(
-        config_for(provider, MODELS).replace('model = "m1"', 'model = "m1"\nsystem_prompt = "Be brief."')
-    )
+    configure(config_for(provider, MODELS).replace('model = "m1"', 'model = "m1"\nsystem_prompt = "Be brief."'))
     run("One")
-    assert sorted(sorted(name[:9] for name in pair) for pair in pairs()) == [
-        ["M1", "M2"],
-        ["M1 (until", "M2"],
-    ]
+    assert sorted(sorted(name[:9] for name in pair) for pair in pairs()) == [["M1", "M2"], ["M1 (until", "M2"]]
 
 
 def test_brought_answers_meet_a_model_that_is_called(run, save, provider):
@@ -162,17 +149,9 @@ def test_the_judge_command_rules_on_every_turn_and_grades_come_by_turn_and_categ
     command("judge", "--dataset", "set")
     [grades] = command("grades", "--dataset", "set", "--json", "--plot", tmp_path / "plot.svg")["judges"]
 
-    assert (
-        Verdict.objects.count() == 12
-        and sum("Four" in json.dumps(each) for each in provider.bodies("grader")) == 3
-    )
+    assert Verdict.objects.count() == 12 and sum("Four" in json.dumps(each) for each in provider.bodies("grader")) == 3
     assert (grades["turns"], grades["categories"]) == ([1, 2], ["math", "writing"])
-    assert itemgetter("model", "grade", "answers", "by_turn")(grades["models"][0]) == (
-        "M3",
-        3.5,
-        4,
-        [3, 4],
-    )
+    assert itemgetter("model", "grade", "answers", "by_turn")(grades["models"][0]) == ("M3", 3.5, 4, [3, 4])
     assert "writing" in (tmp_path / "plot.svg").read_text()
     assert computed(client, "/api/v1/grades/", dataset="set").json()["judges"] == [grades]
     assert "3.50" in client.get("/judges/grades/?dataset=set").text
@@ -191,9 +170,7 @@ def test_removing_a_prompt_set_leaves_nothing_and_other_datasets_are_refused(run
 def test_a_killed_run_resumes_within_the_endpoints_concurrency(site, provider, save):
     gate = threading.Event()
     provider.scripts["beta"] = says(gate, "A banana.")
-    site.output(
-        "configure", save(config_for(provider, ["alpha", "beta"]).replace("\n", "\nconcurrency = 6\n", 1))
-    )
+    site.output("configure", save(config_for(provider, ["alpha", "beta"]).replace("\n", "\nconcurrency = 6\n", 1)))
     arguments = "run_prompts", save("\n".join(map(str, range(12)))), "--dataset", "set"
     process = site.spawn(*arguments)
     eventually(lambda: len(provider.bodies("beta")) == 4)

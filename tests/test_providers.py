@@ -70,8 +70,7 @@ def test_reasoning_is_kept_apart(ask, steps):
 
 
 @pytest.mark.parametrize(
-    "text",
-    ["Close it with `</think>` later.", "Write <think> and then </think>.", "It ends with </think> here."],
+    "text", ["Close it with `</think>` later.", "Write <think> and then </think>.", "It ends with </think> here."]
 )
 def test_a_mere_mention_of_the_tags_is_no_reasoning(ask, text):
     assert ask(says(text)).text == text

@@ -7,10 +7,7 @@ from arena.models import ChatModel, Endpoint, Voter
 from judges.models import JudgeCall
 from tests.factories import computed
 
-PAPER = {
-    1: [(886, 1343), (727, 859), (454, 721), (388, 479)],
-    2: [(871, 1325), (731, 864), (471, 707), (388, 474)],
-}
+PAPER = {1: [(886, 1343), (727, 859), (454, 721), (388, 479)], 2: [(871, 1325), (731, 864), (471, 707), (388, 474)]}
 
 
 def counts(row):
@@ -49,10 +46,7 @@ def test_arena_27k(reference, load, command):
 def test_llmfao(reference, load, command):
     load(reference / "llmfao/gpt4-crowd-comparisons.csv", "--judge", "gpt-4")
     load(reference / "llmfao/crowd-comparisons.csv")
-    assert counts(command("agreement", "--dataset", "d", "--json")["judges"][0]) == [
-        (3705, 8931),
-        (3545, 5358),
-    ]
+    assert counts(command("agreement", "--dataset", "d", "--json")["judges"][0]) == [(3705, 8931), (3545, 5358)]
     assert (Voter.objects.count(), ChatModel.objects.count()) == (124, 59)
 
 
@@ -87,12 +81,7 @@ def test_the_details_of_each_layout(reference, load, exported, command):
         return exported(dataset=name)
 
     log = rows("2026-12-25-conv.json")[:4]
-    assert [(v["winner"], v["turn"]) for v in log] == [
-        ("model_a", 1),
-        ("model_b", 2),
-        ("tie", 1),
-        ("both_bad", 1),
-    ]
+    assert [(v["winner"], v["turn"]) for v in log] == [("model_a", 1), ("model_b", 2), ("tie", 1), ("both_bad", 1)]
     assert "template example" not in str(log) and "203.0.113" not in str(list(Voter.objects.values()))
     _, null, long = rows("arena-55k-layout.csv")
     assert (null["conversation_a"][1]["content"], long["conversation_a"][1]["content"][-1]) == ("", "\ufffd")

@@ -11,13 +11,8 @@ from tests.factories import answered, chat, row, voted
 @pytest.fixture
 def stored(load):
     """Battles without votes, which come with a judge's file. Its verdicts are half right."""
-    text = {
-        "conversation_a": chat("Q", "good", "Q2", "good"),
-        "conversation_b": chat("Q", "poor", "Q2", "poor"),
-    }
-    rows = [
-        row(("model_a", "model_b")[n % 2], "secret-x", "secret-y", question_id=n, **text) for n in range(40)
-    ]
+    text = {"conversation_a": chat("Q", "good", "Q2", "good"), "conversation_b": chat("Q", "poor", "Q2", "poor")}
+    rows = [row(("model_a", "model_b")[n % 2], "secret-x", "secret-y", question_id=n, **text) for n in range(40)]
     load(rows, "--judge", "J")
     Dataset.objects.filter(name="d").update(reviewers="anyone", second_vote_share=0.25)
 
@@ -67,9 +62,7 @@ def test_reloading_repeats_the_battle_and_a_vote_counts_once_with_its_comment(st
     assert draw(client).json()["review"] == review
     assert act(Client(), review).status_code == 404
 
-    codes = [
-        act(client, review, **body).status_code for body in ({"comment": "=clear"}, {}, {"winner": "tie"})
-    ]
+    codes = [act(client, review, **body).status_code for body in ({"comment": "=clear"}, {}, {"winner": "tie"})]
     assert codes == [200, 200, 409]
     [vote] = exported()
     assert (vote["comment"], vote[f"conversation_{vote['winner'][-1]}"][1]["content"]) == ("=clear", "good")

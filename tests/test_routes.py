@@ -59,9 +59,7 @@ ROUTES = {
     ),
 }
 LISTED = [
-    (level, method, route)
-    for level, text in ROUTES.items()
-    for method, route in re.findall(r"(\S+) (\S+)", text)
+    (level, method, route) for level, text in ROUTES.items() for method, route in re.findall(r"(\S+) (\S+)", text)
 ]
 
 
@@ -108,9 +106,7 @@ class World:
             if re.search("shared|reviews", route)
             else self.battle.question_id
         )
-        route = re.sub(r"\(\?P<\w+>\[0-9a-f\]\{32\}\)", key, route).replace(
-            "<int:pk>", str(self.values["pk"])
-        )
+        route = re.sub(r"\(\?P<\w+>\[0-9a-f\]\{32\}\)", key, route).replace("<int:pk>", str(self.values["pk"]))
         route = re.sub(r"<[\w:]+>(?=/)", "x", re.sub(r"\(\?P<\w+>([\w-]+)[^)]*\)", r"\1", route))
         dataset = "set" if route.endswith("reviews/") else "live"
         return (
@@ -140,11 +136,7 @@ class World:
             response = self.people[person].generic(method, path, **options)
             if "/stop/" not in path:
                 transaction.set_rollback(True)
-        assert response.status_code < 500 and "Content-Security-Policy" in response.headers, (
-            person,
-            method,
-            path,
-        )
+        assert response.status_code < 500 and "Content-Security-Policy" in response.headers, (person, method, path)
         return response
 
 
@@ -164,21 +156,14 @@ def test_every_route_and_socket_is_listed():
 
 
 def test_each_route_lets_in_just_the_right_people(world):
-    body = {
-        "data": '{"winner": "tie", "turn": 1, "side": "a", "prompt": " "}',
-        "content_type": "application/json",
-    }
+    body = {"data": '{"winner": "tie", "turn": 1, "side": "a", "prompt": " "}', "content_type": "application/json"}
     for level, method, route in LISTED:
         for person in world.people:
             response = world.ask(person, method, world.path(route), **body)
             kept_out = is_turned_away(response) or (level == OWNER and response.status_code == 404)
             if level == OWNER and "prompt first" in response.text:  # Refused before the battle is looked for.
                 response = world.ask(
-                    person,
-                    method,
-                    world.path(route),
-                    data='{"prompt": "More"}',
-                    content_type="application/json",
+                    person, method, world.path(route), data='{"prompt": "More"}', content_type="application/json"
                 )
                 kept_out = response.status_code == 404
             if route not in (
@@ -193,10 +178,8 @@ def test_each_route_lets_in_just_the_right_people(world):
 def test_staff_read_the_admin_and_only_an_admin_changes_it(world):
     paths = {"/admin/": False, "/admin/arena/endpoint/1/models/": True}
     for model in admin.site._registry:
-        base, row = (
-            f"/admin/{model._meta.app_label}/{model._meta.model_name}/",
-            model._default_manager.first(),
-        )
+        base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        row = model._default_manager.first()
         paths |= {base: model._meta.app_label not in ("arena", "ratings", "judges"), f"{base}add/": True}
         if row:
             paths[f"{base}{row.pk}/delete/"] = True
@@ -232,8 +215,5 @@ def test_the_socket_follows_the_mode_and_shows_a_battle_to_its_owner_alone(world
     for person, client in world.people.items():
         cookies = "; ".join(f"{name}={morsel.value}" for name, morsel in client.cookies.items())
         text = async_to_sync(first_frames)(cookies, f"/ws/battles/{world.battle.question_id}/")
-        assert (text is not None, "private prompt" in (text or "")) == (
-            world.is_member(person),
-            person == "owner",
-        )
+        assert (text is not None, "private prompt" in (text or "")) == (world.is_member(person), person == "owner")
         assert async_to_sync(first_frames)(cookies, "/ws/other/") is None

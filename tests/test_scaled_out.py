@@ -19,11 +19,7 @@ from tests.site import ROOT, Site, Voter, config_for, ended, eventually, read_un
 @pytest.fixture
 def cluster(tmp_path, postgres, redis):
     """Each process has a data folder of its own, as on separate hosts."""
-    shared = {
-        "DATABASE_URL": postgres.create(),
-        "REDIS_URL": redis.url,
-        "TILTYARD_SECRET_KEY": "the same everywhere",
-    }
+    shared = {"DATABASE_URL": postgres.create(), "REDIS_URL": redis.url, "TILTYARD_SECRET_KEY": "the same everywhere"}
     sites = [Site(tmp_path / name, **shared) for name in ("one", "two", "workers")]
     yield sites
     for site in sites:
@@ -49,9 +45,9 @@ def test_a_voter_moves_between_processes_and_limits_hold_across_them(cluster, pr
         assert read_until(socket, ended)[-1]["battle"]["turns"][0]["status"] == "stopped"
         gate.set()
         socket.send('{"type": "regenerate"}')
-        assert read_until(socket, lambda frame: ended(frame) and frame["battle"]["version"] == 2)[-1][
-            "battle"
-        ]["can_vote"]
+        assert read_until(socket, lambda frame: ended(frame) and frame["battle"]["version"] == 2)[-1]["battle"][
+            "can_vote"
+        ]
     voter.http.base_url = two.url
     vote = voter.vote_for("apple")["vote"]
     assert voter.verdicts()[0]["winner"] == vote["winner"] and queued.settled()["can_vote"]
@@ -64,10 +60,7 @@ def test_a_voter_moves_between_processes_and_limits_hold_across_them(cluster, pr
     assert voter.verdicts()[0]["state"] == "ruled"
     voter.start()
     assert (
-        httpx2.post(
-            f"{one.url}/api/v1/battles/", json={"prompt": "Hi"}, cookies=voter.http.cookies
-        ).status_code
-        == 429
+        httpx2.post(f"{one.url}/api/v1/battles/", json={"prompt": "Hi"}, cookies=voter.http.cookies).status_code == 429
     )
 
 
@@ -76,9 +69,7 @@ def test_a_stuck_backfill_delays_neither_a_live_verdict_nor_the_leaderboard(clus
     gate, usual = threading.Event(), prefers("apple")
     provider.scripts["referee"] = lambda body: says(gate, "[[C]]") if "Old" in str(body) else usual(body)
     web.serve(config_for(provider, ["alpha", "beta"], ["referee"]))
-    rows = [
-        row(conversation_a=chat(f"Old {n}", "A"), conversation_b=chat(f"Old {n}", "B")) for n in range(40)
-    ]
+    rows = [row(conversation_a=chat(f"Old {n}", "A"), conversation_b=chat(f"Old {n}", "B")) for n in range(40)]
     web.output("import_votes", save(rows), "--dataset", "old")
     workers.spawn("worker", "--queues", "sweep", "live", "reports")
     workers.spawn("worker", "--queues", "backfill", "--no-beat")
@@ -93,9 +84,7 @@ def test_a_stuck_backfill_delays_neither_a_live_verdict_nor_the_leaderboard(clus
     assert backfill.wait(60) == 0 and len(provider.bodies("referee")) == 82 and provider.most_at_once <= 16
 
 
-def test_the_nginx_example_carries_pages_and_sockets_over_tls_and_outlives_a_process(
-    cluster, provider, tmp_path
-):
+def test_the_nginx_example_carries_pages_and_sockets_over_tls_and_outlives_a_process(cluster, provider, tmp_path):
     nginx = shutil.which("nginx") or shutil.which("/usr/sbin/nginx") or pytest.skip("nginx is not installed")
     port, (one, two, _) = free_port(), cluster
     for site in (one, two):
@@ -104,9 +93,7 @@ def test_the_nginx_example_carries_pages_and_sockets_over_tls_and_outlives_a_pro
     certificate = "-x509 -nodes -newkey rsa:2048 -subj /CN=localhost -addext subjectAltName=DNS:localhost"
     certificate += f" -out {tmp_path}/tiltyard.pem"
     subprocess.run(
-        ["openssl", "req", *certificate.split(), "-keyout", tmp_path / "tiltyard.key"],
-        check=True,
-        capture_output=True,
+        ["openssl", "req", *certificate.split(), "-keyout", tmp_path / "tiltyard.key"], check=True, capture_output=True
     )
     example = (ROOT / "deploy" / "nginx.conf").read_text()
     for theirs, ours in {
@@ -117,8 +104,7 @@ def test_the_nginx_example_carries_pages_and_sockets_over_tls_and_outlives_a_pro
     }.items():
         example = example.replace(theirs, str(ours))
     temporary = "".join(
-        f"{each}_temp_path {tmp_path}/{each};"
-        for each in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        f"{each}_temp_path {tmp_path}/{each};" for each in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
     (tmp_path / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {tmp_path}/pid; events {{}}"
@@ -133,7 +119,5 @@ def test_the_nginx_example_carries_pages_and_sockets_over_tls_and_outlives_a_pro
         with voter.socket(ssl=trust, origin=voter.site.url) as socket:
             socket.send(json.dumps({"type": "start", "prompt": "Hello"}))
             assert read_until(socket, ended)[-1]["battle"]["can_vote"]
-        assert (
-            voter.vote_for("apple")["vote"] and voter.http.get("/static/tiltyard/site.css").status_code == 200
-        )
+        assert voter.vote_for("apple")["vote"] and voter.http.get("/static/tiltyard/site.css").status_code == 200
         two.process.kill()

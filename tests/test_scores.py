@@ -27,11 +27,7 @@ def test_a_file_from_the_real_harness_gives_each_metric_with_groups_standing_for
         "tiny_group acc",
     ]
     group, perplexity = results["tiny_group acc"], results["tiny_ppl word_perplexity"]
-    assert (group.value, group.error, group.lower_is_better) == (
-        1 / 3,
-        pytest.approx(0.2357, abs=1e-4),
-        False,
-    )
+    assert (group.value, group.error, group.lower_is_better) == (1 / 3, pytest.approx(0.2357, abs=1e-4), False)
     assert (perplexity.error, perplexity.lower_is_better) == (None, True)
     assert len(read_scores(HARNESS, subtasks=True)) == 8
 

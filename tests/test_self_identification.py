@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from arena.self_identification import find
+from arena.exclusions.self_identification import find
 
 CLAIMS = """
 I am ChatGPT, a large language model.
@@ -71,9 +71,7 @@ def test_a_models_own_name_needs_nothing_more():
 
 
 def test_of_the_real_mt_bench_answers_it_finds_the_three_that_name_their_maker(reference):
-    rows = [
-        json.loads(line) for file in (reference / "mt_bench/model_answer").iterdir() for line in file.open()
-    ]
+    rows = [json.loads(line) for file in (reference / "mt_bench/model_answer").iterdir() for line in file.open()]
     found = [
         (row["model_id"], row["question_id"])
         for row in rows

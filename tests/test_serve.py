@@ -39,9 +39,7 @@ def test_a_key_is_sent_to_its_endpoint_but_never_stored_or_logged(site, provider
     Voter(site.serve(config)).start().settled()
     site.close()
     assert provider.requests[0][0]["authorization"] == "Bearer sk-very-secret"
-    assert not any(
-        b"sk-very-secret" in file.read_bytes() for file in site.folder.rglob("*") if file.is_file()
-    )
+    assert not any(b"sk-very-secret" in file.read_bytes() for file in site.folder.rglob("*") if file.is_file())
 
 
 def test_the_schema_is_valid_and_migrations_are_current(db, command):

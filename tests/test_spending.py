@@ -62,9 +62,7 @@ def test_the_socket_and_http_share_the_limit_and_only_a_proxy_can_name_the_addre
     response = Voter(site, headers={"X-Forwarded-For": "203.0.113.2"}).http.post(
         "/api/v1/battles/", json={"prompt": "Hi"}
     )
-    assert (response.status_code, "retry-after" in response.headers) == (
-        (201, False) if is_believed else (429, True)
-    )
+    assert (response.status_code, "retry-after" in response.headers) == ((201, False) if is_believed else (429, True))
     site.close()
     assert not any(b"203.0.113" in file.read_bytes() for file in site.folder.rglob("*") if file.is_file())
 
@@ -75,10 +73,7 @@ def test_past_the_cap_prompts_queue_in_order_and_past_the_queue_they_are_refused
     site.serve(config_for(provider, ["alpha", "beta"]) + "\n[site]\nmax_generations = 1\nmax_queue = 2")
     running, second, third = (Voter(site).start(prompt) for prompt in ("One", "Two", "Three"))
     assert [each.battle()["queue_place"] for each in (running, second, third)] == [0, 1, 2]
-    assert (
-        "so is its queue"
-        in Voter(site).http.post("/api/v1/battles/", json={"prompt": "Four"}).json()["detail"]
-    )
+    assert "so is its queue" in Voter(site).http.post("/api/v1/battles/", json={"prompt": "Four"}).json()["detail"]
 
     with third.socket() as socket:
         read_until(socket, lambda frame: frame.get("place") == 2)
@@ -93,9 +88,7 @@ def test_past_the_cap_prompts_queue_in_order_and_past_the_queue_they_are_refused
 def test_battles_at_once_cannot_overspend_the_site_and_what_is_not_used_returns(site, provider):
     gate = threading.Event()
     provider.scripts["alpha"] = says(gate, "An apple.")
-    site.serve(
-        config_for(provider, ["alpha", "beta"]).replace("model = ", PRICED) + "\n[site]\ndaily_budget = 6.5"
-    )
+    site.serve(config_for(provider, ["alpha", "beta"]).replace("model = ", PRICED) + "\n[site]\ndaily_budget = 6.5")
     with ThreadPoolExecutor(8) as pool:
         responses = list(
             pool.map(
@@ -108,22 +101,18 @@ def test_battles_at_once_cannot_overspend_the_site_and_what_is_not_used_returns(
 
     gate.set()
     eventually(
-        lambda: (
-            site.sql("select amount from arena_total where key = 'dollars'")[0][0]
-            == pytest.approx(6 * 0.9257)
-        )
+        lambda: site.sql("select amount from arena_total where key = 'dollars'")[0][0] == pytest.approx(6 * 0.9257)
     )
 
 
 def test_a_model_that_has_spent_its_budget_sits_out(configure, provider):
     provider.scripts["gamma"] = says("Grapes.")
-    configure(
-        config_for(provider, ["alpha", "beta", "gamma"]).replace("model = ", f"daily_budget = 100\n{PRICED}")
-    )
+    configure(config_for(provider, ["alpha", "beta", "gamma"]).replace("model = ", f"daily_budget = 100\n{PRICED}"))
     Period.today().add(budget.key_of(ChatModel.objects.get(name="GAMMA")), 99.5)
-    assert {
-        name for _ in range(12) for battle in [ask()] for name in (battle.model_a.name, battle.model_b.name)
-    } == {"ALPHA", "BETA"}
+    assert {name for _ in range(12) for battle in [ask()] for name in (battle.model_a.name, battle.model_b.name)} == {
+        "ALPHA",
+        "BETA",
+    }
 
     Period.today().add(budget.key_of(ChatModel.objects.get(name="BETA")), 90)
     for attempt in (ask, lambda: battles.follow_up("v", Battle.objects.first().question_id, "More")):
@@ -133,9 +122,7 @@ def test_a_model_that_has_spent_its_budget_sits_out(configure, provider):
 
 @pytest.mark.django_db(transaction=True)
 def test_prompt_sets_keep_to_the_sites_budget(configure, provider, command, save):
-    configure(
-        config_for(provider, ["alpha", "beta"]).replace("model = ", PRICED) + "\n[site]\ndaily_budget = 3"
-    )
+    configure(config_for(provider, ["alpha", "beta"]).replace("model = ", PRICED) + "\n[site]\ndaily_budget = 3")
     with pytest.raises(Exception, match="budget is spent"):
         command("run_prompts", save("One\nTwo\nThree"), "--dataset", "set")
     assert len(provider.requests) == 3
@@ -147,12 +134,7 @@ def test_a_proof_of_work_is_needed_and_works_once(configured, monkeypatch):
     challenge = altcha.Challenge.from_dict(proof.challenge())
     solved = altcha.Payload(challenge, altcha.solve_challenge(challenge)).to_base64()
     challenge.parameters.key_prefix = ""
-    for bad in (
-        "",
-        "e30=",
-        "not base64",
-        altcha.Payload(challenge, altcha.solve_challenge(challenge)).to_base64(),
-    ):
+    for bad in ("", "e30=", "not base64", altcha.Payload(challenge, altcha.solve_challenge(challenge)).to_base64()):
         with pytest.raises(Forbidden, match="missing or out of date"):
             ask(proof_of_work=bad)
     ask(proof_of_work=solved)
@@ -193,9 +175,7 @@ def test_the_operator_chooses_what_happens_when_moderation_is_down(moderated, pr
 def test_a_prompt_that_is_stopped_before_its_first_token_is_still_paid_for(site, provider):
     provider.scripts |= dict.fromkeys(["alpha", "beta"], says(30, "Late."))
     voter = Voter(
-        site.serve(
-            config_for(provider, ["alpha", "beta"]).replace("model = ", "input_price = 1000\nmodel = ")
-        )
+        site.serve(config_for(provider, ["alpha", "beta"]).replace("model = ", "input_price = 1000\nmodel = "))
     )
     voter.start("x" * 3000)
     eventually(lambda: len(provider.requests) == 2)

@@ -28,18 +28,15 @@ def test_planted_biases_are_caught_and_a_fair_or_merely_sharper_judge_is_cleared
     a, b = np.array([random.permutation(list(MODELS))[:2] for _ in range(count)]).T
     strength = [np.array([MODELS[model] for model in side]) for side in (a, b)]
     lengths = [np.exp(random.normal(4 + 0.2 * side, 0.4)).astype(int) for side in strength]
-    longer, own = (
-        np.sign(lengths[0] - lengths[1]),
-        np.char.startswith(a, "gpt") * 1 - np.char.startswith(b, "gpt"),
-    )
+    longer = np.sign(lengths[0] - lengths[1])
+    own = np.char.startswith(a, "gpt") * 1 - np.char.startswith(b, "gpt")
     merit = strength[0] - strength[1] + 0.3 * longer
 
     def rule(logits):
         return np.where(random.logistic(size=count) < logits, "model_a", "model_b")
 
     texts = [
-        {"prompt": f"Q{n}", "response_a": "x" * lengths[0][n], "response_b": "x" * lengths[1][n]}
-        for n in range(count)
+        {"prompt": f"Q{n}", "response_a": "x" * lengths[0][n], "response_b": "x" * lengths[1][n]} for n in range(count)
     ]
     load([row(winner, a[n], b[n], id=n, language="en", **texts[n]) for n, winner in enumerate(rule(merit))])
     planted = {
@@ -50,12 +47,8 @@ def test_planted_biases_are_caught_and_a_fair_or_merely_sharper_judge_is_cleared
         "family": merit + 1.5 * own,
     }
     for name, logits in planted.items():
-        load(
-            [row(winner, a[n], b[n], id=n) for n, winner in enumerate(rule(logits))], "--judge", f"gpt {name}"
-        )
-    found = {
-        judge["judge"][4:]: warnings(judge) & {"position", "length", "family"} for judge in report()["judges"]
-    }
+        load([row(winner, a[n], b[n], id=n) for n, winner in enumerate(rule(logits))], "--judge", f"gpt {name}")
+    found = {judge["judge"][4:]: warnings(judge) & {"position", "length", "family"} for judge in report()["judges"]}
     assert found["fair"] == found["sharp"] == set()
     assert all(name in found[name] for name in ("position", "length", "family"))
 
@@ -66,15 +59,10 @@ def test_ties_and_noise_are_no_length_bias(load, report, other, share):
     votes = np.where(random.random(800) < 0.7, "model_a", "model_b")
     changed = np.where(votes == "model_a", "model_b", "model_a") if other == "flip" else other
     load(
-        [
-            row(vote, id=n, prompt=n, response_a="longer", response_b="x", language="en")
-            for n, vote in enumerate(votes)
-        ]
+        [row(vote, id=n, prompt=n, response_a="longer", response_b="x", language="en") for n, vote in enumerate(votes)]
     )
     load(
-        [row(each, id=n) for n, each in enumerate(np.where(random.random(800) < share, changed, votes))],
-        "--judge",
-        "j",
+        [row(each, id=n) for n, each in enumerate(np.where(random.random(800) < share, changed, votes))], "--judge", "j"
     )
     assert "length" not in warnings(report()["judges"][0])
 
@@ -122,7 +110,7 @@ def test_mt_bench(reference, load, report, client):
     found = report()
     [judge] = found["judges"]
     assert "about as often as they agree with each other" in said(judge)
-    assert found["longer_answer"]["rate"] == pytest.approx(0.694, abs=0.001)
+    assert found["longer_reply"]["rate"] == pytest.approx(0.694, abs=0.001)
     assert [each["with_ties"]["total"] for each in judge["slices"]["turn"]] == [1689, 1666]
     assert np.trace(judge["confusion"]) == judge["with_ties"]["agree"]
     assert judge["leaderboard"]["spearman"] > 0.9
@@ -130,17 +118,12 @@ def test_mt_bench(reference, load, report, client):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_arena_27k_warns_of_gpt_35_and_a_calibrated_panel_is_not_dragged_down(
-    reference, load, judges, command, report
-):
+def test_arena_27k_warns_of_gpt_35_and_a_calibrated_panel_is_not_dragged_down(reference, load, judges, command, report):
     load(reference / "arena_27k/human.jsonl.gz")
     for name in ("gpt-4", "gpt-3.5"):
         load(reference / f"arena_27k/{name}.jsonl.gz", "--judge", name)
     panel = {"strategy": "panel", "members": ["gpt-4", "gpt-3.5"]}
-    judges(
-        judge_entry("majority", **panel),
-        judge_entry("calibrated", **panel, calibration_votes=2000, learn_from="d"),
-    )
+    judges(judge_entry("majority", **panel), judge_entry("calibrated", **panel, calibration_votes=2000, learn_from="d"))
     command("judge", "--dataset", "d")
     whole = report()
     found = {judge["judge"]: judge for judge in whole["judges"]}
@@ -152,8 +135,6 @@ def test_arena_27k_warns_of_gpt_35_and_a_calibrated_panel_is_not_dragged_down(
     assert found["calibrated"]["decisive_accuracy"] >= 0.755 - 0.005
     assert found["calibrated"]["with_ties"]["total"] <= 26_919 - 2000
     assert (
-        next(p for p in whole["pairs"] if (p["first"], p["second"]) == ("gpt-3.5", "gpt-4"))["paired"][
-            "better"
-        ]
+        next(p for p in whole["pairs"] if (p["first"], p["second"]) == ("gpt-3.5", "gpt-4"))["paired"]["better"]
         == "gpt-4"
     )

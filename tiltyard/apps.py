@@ -10,12 +10,9 @@ class TiltyardConfig(AppConfig):
 
     def ready(self) -> None:
         from arena import signals
-        from judges import capacity
-        from tiltyard import (
-            celery,  # noqa: F401  Tasks must find this app's broker, not Celery's default.
-            housekeeping,
-        )
+        from judges.work import capacity
         from tiltyard.imports import background
+        from tiltyard.operations import housekeeping
         from tiltyard.prompt_sets import answering, running
 
         signals.sweeping.connect(background.wake_if_due)

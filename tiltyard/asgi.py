@@ -12,20 +12,22 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tiltyard.settings")
 http = get_asgi_application()
 
-from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
-from channels.sessions import CookieMiddleware  # noqa: E402
-from django.conf import settings  # noqa: E402
-from django.urls import re_path  # noqa: E402
-from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware  # noqa: E402
+from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.sessions import CookieMiddleware
+from django.conf import settings
+from django.urls import re_path
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from arena import battles, dispatch, languages  # noqa: E402
-from arena.providers import client  # noqa: E402
-from arena.streaming import hub  # noqa: E402
-from arena.streaming.consumer import BattleConsumer  # noqa: E402
-from arena.streaming.store import off_loop  # noqa: E402
-from ratings import reports  # noqa: E402
-from tiltyard.body_limit import limit_bodies  # noqa: E402
-from tiltyard.pooled import PooledHandler  # noqa: E402
+from arena import battles
+from arena.background import dispatch
+from arena.providers import client
+from arena.streaming import hub
+from arena.streaming.consumer import BattleConsumer
+from arena.streaming.store import off_loop
+from arena.text import languages
+from ratings import reports
+from tiltyard.web.body_limit import limit_bodies
+from tiltyard.web.pooled import PooledHandler
 
 # Enough that prompts which wait for moderation do not hold up the rest.
 DATABASE_THREADS = 32
@@ -35,9 +37,7 @@ async def lifespan(scope: Any, receive: Any, send: Any) -> None:
     await receive()
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(DATABASE_THREADS))
     await off_loop(reports.warm_up)
-    asyncio.get_running_loop().run_in_executor(
-        None, languages.detect, "Loads its model before the first prompt does."
-    )
+    asyncio.get_running_loop().run_in_executor(None, languages.detect, "Loads its model before the first prompt does.")
     # What start-up made lives for good, so full collections, which stop every stream, need not look at it.
     gc.freeze()
     # Each statement gives up the interpreter lock. By default it waits 5 ms to get it back, holding the database's.
@@ -63,14 +63,10 @@ votes = PooledHandler()
 
 
 async def requests(scope: Any, receive: Any, send: Any) -> None:
-    await (
-        votes if scope["path"].startswith("/api/v1/battles/") and scope["path"].endswith("/vote/") else http
-    )(scope, receive, send)
+    await (votes if scope["path"].startswith("/api/v1/battles/") and scope["path"].endswith("/vote/") else http)(
+        scope, receive, send
+    )
 
 
-routes = {
-    "http": limit_bodies(requests),
-    "websocket": CookieMiddleware(URLRouter(sockets)),
-    "lifespan": lifespan,
-}
+routes = {"http": limit_bodies(requests), "websocket": CookieMiddleware(URLRouter(sockets)), "lifespan": lifespan}
 application = ProxyHeadersMiddleware(ProtocolTypeRouter(routes), settings.TRUSTED_PROXIES)

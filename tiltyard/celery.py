@@ -1,4 +1,4 @@
-"""The Celery app: `celery -A tiltyard worker`."""
+"""The Celery app, which `tiltyard worker` runs."""
 
 import os
 

@@ -18,7 +18,7 @@ def _run(arguments: list[str]) -> None:
         load_command_class("tiltyard", name).run_from_argv(arguments)
         return
     django.setup()
-    from tiltyard import database
+    from tiltyard.operations import database
 
     if name in database.DJANGO_COMMANDS:
         database.prepare(migrate=name != "migrate")

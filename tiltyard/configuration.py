@@ -19,12 +19,7 @@ from arena.signals import policy_changed
 from judges import versions
 from judges.models import COMPOSITE, Judge, Tagger
 
-SECTIONS: dict[str, type[Configured]] = {
-    "endpoints": Endpoint,
-    "models": ChatModel,
-    "judges": Judge,
-    "taggers": Tagger,
-}
+SECTIONS: dict[str, type[Configured]] = {"endpoints": Endpoint, "models": ChatModel, "judges": Judge, "taggers": Tagger}
 
 _TYPES: list[tuple[type, tuple[type, ...], str]] = [
     (models.BooleanField, (bool,), "true or false"),
@@ -37,14 +32,7 @@ _HINTS = {
     "api_key": "Keys are never stored: put the key in an environment variable, and name that in api_key_env.",
     **{
         name: f"Write it as parameters = {{ {name} = ... }}."
-        for name in (
-            "temperature",
-            "top_p",
-            "max_tokens",
-            "max_completion_tokens",
-            "seed",
-            "reasoning_effort",
-        )
+        for name in ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed", "reasoning_effort")
     },
 }
 
@@ -79,12 +67,11 @@ def apply(config: dict[str, Any], origin: str) -> list[str]:
         for number, entry in sorted(
             enumerate(entries, 1), key=lambda each: bool({"alias_of", "members"} & each[1].keys())
         ):
-            try:
+            with naming(f"[[{section}]] {entry.get('name') or f'number {number}'}"):
                 if entry.get("name") in names:
                     raise Refused("name: it is used twice.")
                 changes += _apply_entry(kind, dict(entry), origin)
-            except Refused as refusal:
-                raise Refused(f"[[{section}]] {entry.get('name') or f'number {number}'}: {refusal}") from None
+
             names.append(" ".join(entry["name"].split()))
         if issubclass(kind, Hosted):
             dropped = kind._default_manager.filter(origin=origin, active=True).exclude(name__in=names)

@@ -10,7 +10,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
-from tiltyard import secret
+from tiltyard.operations import secret
 
 env = environ.Env()
 
@@ -25,9 +25,7 @@ def _whole_number(name: str, default: int) -> int:
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout has them beside it.
 ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
-DATA_DIR = (
-    Path(env.str("TILTYARD_DATA_DIR", "") or platformdirs.user_data_dir("tiltyard")).expanduser().resolve()
-)
+DATA_DIR = Path(env.str("TILTYARD_DATA_DIR", "") or platformdirs.user_data_dir("tiltyard")).expanduser().resolve()
 
 SECRET_KEY = env.str("TILTYARD_SECRET_KEY", "") or lazy(secret.read_or_create, str)(DATA_DIR)
 DEBUG = False
@@ -39,9 +37,7 @@ SITE_URL = env.str("TILTYARD_URL", "").rstrip("/")
 if SITE_URL:
     _address = urlsplit(SITE_URL)
     if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
-        raise ImproperlyConfigured(
-            "TILTYARD_URL must be an address with no path, such as https://arena.example.com."
-        )
+        raise ImproperlyConfigured("TILTYARD_URL must be an address with no path, such as https://arena.example.com.")
     ALLOWED_HOSTS.append(_address.hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 if SITE_URL.startswith("https:"):
@@ -65,12 +61,7 @@ def _postgresql(url: str) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset for SQLite.")
     config = env.db_url_config(url)
-    pool = {
-        "min_size": 1,
-        "max_size": _whole_number("TILTYARD_POOL_SIZE", 16),
-        "timeout": 10,
-        "reconnect_timeout": 2,
-    }
+    pool = {"min_size": 1, "max_size": _whole_number("TILTYARD_POOL_SIZE", 16), "timeout": 10, "reconnect_timeout": 2}
     # Planning for a compiled query takes longer than any of ours does.
     options = {
         "connect_timeout": 5,
@@ -140,7 +131,7 @@ MIDDLEWARE = [
     "tiltyard.operations.health.middleware",
     "tiltyard.operations.metrics.middleware",
     "django.middleware.security.SecurityMiddleware",
-    "tiltyard.content_security.middleware",
+    "tiltyard.web.content_security.middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -167,7 +158,11 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "arena.review.views.in_navigation",
             ],
-            "builtins": ["django.contrib.humanize.templatetags.humanize", "tiltyard.template_tags"],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.i18n",
+                "tiltyard.web.template_tags",
+            ],
         },
     }
 ]
@@ -184,7 +179,7 @@ CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "tiltyard_cache",
-        "KEY_FUNCTION": "tiltyard.secret.hashed_key",
+        "KEY_FUNCTION": "tiltyard.operations.secret.hashed_key",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
@@ -192,21 +187,19 @@ CACHES = {
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
 ROUTES_OPEN_TO_ALL = {
-    *(
-        "setup",
-        "invite",
-        "account_login",
-        "account_logout",
-        "account_signup",
-        "account_inactive",
-    ),
-    *("own-data", "erase"),  # Someone who has been put out keeps the right to their own conversations.
-    *(
-        "openid_connect_login",
-        "openid_connect_callback",
-        "socialaccount_login_cancelled",
-        "socialaccount_signup",
-    ),
+    "setup",
+    "invite",
+    "account_login",
+    "account_logout",
+    "account_signup",
+    "account_inactive",
+    "openid_connect_login",
+    "openid_connect_callback",
+    "socialaccount_login_cancelled",
+    "socialaccount_signup",
+    # Someone who has been put out keeps the right to their own conversations.
+    "own-data",
+    "erase",
 }
 SESSION_COOKIE_AGE = 90 * 86_400
 AUTHENTICATION_BACKENDS = ["tiltyard.accounts.roles.Backend"]
@@ -227,8 +220,7 @@ if _issuer := env.str("TILTYARD_OIDC_URL", ""):
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("MinimumLength", "CommonPassword")
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
 ]
 
 REST_FRAMEWORK = {

@@ -15,7 +15,8 @@ import ratings.api
 import ratings.downloads
 import ratings.views
 from arena.battles import ID_PATTERN
-from tiltyard import data_page, first_admin, own_data
+from tiltyard import data_page
+from tiltyard.accounts import first_admin, own_data
 from tiltyard.dashboard import views as dashboard
 from tiltyard.exports import api as exports
 from tiltyard.operations import health, metrics
@@ -52,8 +53,8 @@ handler500 = health.server_error
 
 urlpatterns = [
     path("", arena.views.battle_page, name="arena"),
-    path("side-by-side/", arena.views.battle_page, {"mode": "named"}, name="side-by-side"),
-    path("chat/", arena.views.battle_page, {"mode": "direct"}, name="chat"),
+    path("side-by-side/", arena.views.battle_page, {"mode": "side_by_side"}, name="side-by-side"),
+    path("chat/", arena.views.battle_page, {"mode": "direct_chat"}, name="chat"),
     re_path(rf"^shared/(?P<key>{ID_PATTERN})/$", arena.views.shared_page, name="shared"),
     path("battles/erase/", own_data.erase, name="erase"),
     path("battles/", arena.views.history_page, name="history"),
@@ -77,7 +78,7 @@ urlpatterns = [
     path("review/open/", arena.review.views.open_to, name="review-open"),
     path("prompts/", prompt_sets.index, name="prompts"),
     path("prompts/<int:pk>/", prompt_sets.show, name="prompt-set"),
-    path("prompts/<int:pk>/run/", prompt_sets.control, name="prompt-set-run"),
+    path("prompts/<int:pk>/run/", prompt_sets.control, name="prompt-set-control"),
     path("data/", data_page.show, name="data"),
     path("data/publish/", data_page.publish, name="publish"),
     path("data/upload/", data_page.upload, name="upload"),

@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from arena import exclusions
 from arena.admin.votes import Records
+from arena.exclusions import ledger
 from arena.models import Exclusion, Flag, Voter
 
 
@@ -23,21 +23,19 @@ class VoterAdmin(Records):
         return ", ".join(f"{each.terms_id} on {each.created:%Y-%m-%d}" for each in voter.acceptances.all())
 
     def their_votes(self, voter: Voter) -> str:
-        return format_html(
-            '<a href="{}">Votes</a>', reverse("admin:arena_vote_changelist", query={"voter": voter.pk})
-        )
+        return format_html('<a href="{}">Votes</a>', reverse("admin:arena_vote_changelist", query={"voter": voter.pk}))
 
     @admin.action(description="Ban, and exclude their votes", permissions=["change"])
     def ban(self, request: HttpRequest, queryset: QuerySet[Voter]) -> None:
-        exclusions.set_standing(queryset, Voter.Standing.BANNED)
+        ledger.set_standing(queryset, Voter.Standing.BANNED)
 
     @admin.action(description="Trust, however unusual their votes", permissions=["change"])
     def trust(self, request: HttpRequest, queryset: QuerySet[Voter]) -> None:
-        exclusions.set_standing(queryset, Voter.Standing.TRUSTED)
+        ledger.set_standing(queryset, Voter.Standing.TRUSTED)
 
     @admin.action(description="Lift a ban or trust", permissions=["change"])
     def treat_as_usual(self, request: HttpRequest, queryset: QuerySet[Voter]) -> None:
-        exclusions.set_standing(queryset, Voter.Standing.USUAL)
+        ledger.set_standing(queryset, Voter.Standing.USUAL)
 
 
 @admin.register(Exclusion)
@@ -52,7 +50,7 @@ class ExclusionAdmin(Records):
 
     @admin.action(description="Lift, for good", permissions=["change"])
     def pardon(self, request: HttpRequest, queryset: QuerySet[Exclusion]) -> None:
-        exclusions.pardon(queryset)
+        ledger.pardon(queryset)
 
 
 @admin.register(Flag)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.functional import cached_property
 
-from arena import exclusions
+from arena.exclusions import ledger
 from arena.models import Dataset, Exclusion, Vote
 
 LISTED_ROWS = 10_000
@@ -70,8 +70,8 @@ class VoteAdmin(Records):
 
     @admin.action(description="Exclude from the statistics", permissions=["change"])
     def exclude_votes(self, request: HttpRequest, queryset: QuerySet[Vote]) -> None:
-        exclusions.exclude(queryset, "operator")
+        ledger.exclude(queryset, "operator")
 
     @admin.action(description="Count again", permissions=["change"])
     def restore_votes(self, request: HttpRequest, queryset: QuerySet[Vote]) -> None:
-        exclusions.pardon(Exclusion.objects.filter(vote__in=queryset.values("pk")))
+        ledger.pardon(Exclusion.objects.filter(vote__in=queryset.values("pk")))

@@ -15,15 +15,13 @@ from dateutil import parser as dates
 
 from arena.formats.formulas import restore
 from arena.formats.records import BadRow
-from arena.text import storable
+from arena.text.cleaning import storable
 
 MAX_NAME_CHARS = 200
 MAX_TURN = 30_000
 
 _NOTHING = {"", "nan", "null", "none", "n/a", "na", "<na>", "#n/a", "nat", "\\n", "-"}
-_TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t", "x"), True) | dict.fromkeys(
-    ("0", "false", "no", "n", "f"), False
-)
+_TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t", "x"), True) | dict.fromkeys(("0", "false", "no", "n", "f"), False)
 _WHOLE_AS_FLOAT = re.compile(r"(\d+)[.,]0")
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d+E\+\d\d")
 _EXCEL_DAYS_AT_EPOCH = 25_569
@@ -90,9 +88,7 @@ def turn(value: object) -> int | None:
         return None
     number = as_number(str(value).strip())
     if number is None or not (number.is_integer() and 1 <= number <= MAX_TURN):
-        raise BadRow(
-            f"turn is {shown(value)}, where a whole number from 1 belongs; --columns turn= ignores it."
-        )
+        raise BadRow(f"turn is {shown(value)}, where a whole number from 1 belongs; --columns turn= ignores it.")
     return int(number)
 
 
@@ -147,16 +143,10 @@ def _written_date(text: str, order: str | None) -> datetime:
         moment = dates.parse(text, default=unsaid, dayfirst=day_first and not year_first)
         leading = re.match(r"(\d{1,2})[-/.]\d", text)
         # Given 13/02/2024 as month first, it would quietly read the day first.
-        if moment.year == 1 or (
-            order and leading and int(leading[1]) != (moment.day if day_first else moment.month)
-        ):
+        if moment.year == 1 or (order and leading and int(leading[1]) != (moment.day if day_first else moment.month)):
             raise ValueError(text)
-        if not (order or day_first or year_first) and moment != dates.parse(
-            text, default=unsaid, dayfirst=True
-        ):
-            raise BadRow(
-                f"{shown(text)} could have the day or the month first. Add --dates dmy or --dates mdy."
-            )
+        if not (order or day_first or year_first) and moment != dates.parse(text, default=unsaid, dayfirst=True):
+            raise BadRow(f"{shown(text)} could have the day or the month first. Add --dates dmy or --dates mdy.")
     return moment
 
 
@@ -172,17 +162,11 @@ def nested(value: object, column: str) -> Any:
         with warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(_without_numpy(value.strip()))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        cut = (
-            " A spreadsheet has cut it short; use the original file."
-            if len(value) in range(32_750, 32_768)
-            else ""
-        )
+        cut = " A spreadsheet has cut it short; use the original file." if len(value) in range(32_750, 32_768) else ""
         raise BadRow(f"{column} is not a JSON list: {shown(value)}.{cut}") from None
 
 
-_STRING_OR_ARRAY = re.compile(
-    r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|array\(|,\s*dtype=object\)|\}\s+\{"""
-)
+_STRING_OR_ARRAY = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|array\(|,\s*dtype=object\)|\}\s+\{""")
 
 
 def _without_numpy(text: str) -> str:

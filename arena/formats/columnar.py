@@ -22,9 +22,7 @@ def read_columns(file: VoteFile, allowed: set[str]) -> dict[str, pa.ChunkedArray
         if start.startswith(b"PAR1"):
             names = pq.read_schema(opened).names
             if found := _known(file, names, allowed):
-                table = pq.ParquetFile(file.path, read_dictionary=list(found.values())).read(
-                    list(found.values())
-                )
+                table = pq.ParquetFile(file.path, read_dictionary=list(found.values())).read(list(found.values()))
                 return {ours: table[theirs] for ours, theirs in found.items()}
         elif not file.options.encoding and json.detect_encoding(start).startswith("utf-8"):
             header = start.splitlines()[0].decode("utf-8-sig") if start else ""
@@ -34,9 +32,7 @@ def read_columns(file: VoteFile, allowed: set[str]) -> dict[str, pa.ChunkedArray
                 table = pa.csv.read_csv(
                     opened,
                     parse_options=pa.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-                    convert_options=pa.csv.ConvertOptions(
-                        column_types=as_text, include_columns=list(as_text)
-                    ),
+                    convert_options=pa.csv.ConvertOptions(column_types=as_text, include_columns=list(as_text)),
                 )
                 return {ours: table[theirs] for ours, theirs in found.items()}
     return None

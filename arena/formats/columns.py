@@ -60,9 +60,7 @@ def find(names: Sequence[str], mapping: Mapping[str, str]) -> dict[str, str]:
         if theirs and simplified(theirs) in present
     }
     for ours, spellings in _SIMPLIFIED.items():
-        free = [
-            present[each] for each in spellings if each in present and present[each] not in found.values()
-        ]
+        free = [present[each] for each in spellings if each in present and present[each] not in found.values()]
         if free and ours not in mapping:
             found[ours] = free[0]
     return found

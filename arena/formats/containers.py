@@ -46,9 +46,7 @@ def read_rows(
             raise Refused("it is a workbook or a zip archive. Save it as CSV UTF-8, or unpack it.")
         else:
             text, opening = _decoded(file, encoding)
-            yield from (
-                _json(text, opening) if _JSON.match(opening) else _delimited(text, header_score, remarks)
-            )
+            yield from (_json(text, opening) if _JSON.match(opening) else _delimited(text, header_score, remarks))
 
 
 def is_structured(path: Path, encoding: str | None) -> bool:
@@ -75,9 +73,7 @@ def _decoded(file: IO[bytes], encoding: str | None) -> tuple[IO[str], str]:
     """The text, and how it begins."""
     start = peek(file)
     encoding = encoding or json.detect_encoding(start)
-    return io.TextIOWrapper(file, encoding, newline=""), start.decode(encoding, "ignore").lstrip(
-        "\ufeff \t\r\n"
-    )
+    return io.TextIOWrapper(file, encoding, newline=""), start.decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
 
 
 @contextmanager
@@ -135,14 +131,10 @@ def _delimited(text: IO[str], header_score: HeaderScore, remarks: bool) -> Itera
         score = header_score(cells)
         return score > 0 and quotes[place[0]] % 2 == 0, score, -place[0], len(cells)
 
-    places = [
-        (index, separator) for index, line in enumerate(head) if line.strip() for separator in SEPARATORS
-    ]
+    places = [(index, separator) for index, line in enumerate(head) if line.strip() for separator in SEPARATORS]
     skipped, separator = max(places, key=likeness)
     padded = f"{separator} " in head[skipped]  # Otherwise a space at the start of a cell is part of its text.
-    reader = csv.reader(
-        chain(head[skipped:], lines), delimiter=separator, skipinitialspace=padded, strict=True
-    )
+    reader = csv.reader(chain(head[skipped:], lines), delimiter=separator, skipinitialspace=padded, strict=True)
     number = skipped + 1
     try:
         header = next(reader)
@@ -199,9 +191,7 @@ def _json_values(text: IO[str], *, in_list: bool) -> Iterator[tuple[str, int, An
         position = _BETWEEN_VALUES.match(buffer, position).end()  # type: ignore[union-attr]
         if in_list and buffer.startswith("]", position):
             if (buffer[position + 1 :] + text.read(2**20)).strip():
-                raise Refused(
-                    "there is more text after its list ends. Import each list as a file of its own."
-                )
+                raise Refused("there is more text after its list ends. Import each list as a file of its own.")
             return
         try:
             value, position = decode(buffer, position)
@@ -213,9 +203,7 @@ def _json_values(text: IO[str], *, in_list: bool) -> Iterator[tuple[str, int, An
             elif position == len(buffer) and not in_list:
                 return
             else:
-                raise Refused(
-                    f"record {number} is not valid JSON ({getattr(error, 'msg', 'too deep')})."
-                ) from None
+                raise Refused(f"record {number} is not valid JSON ({getattr(error, 'msg', 'too deep')}).") from None
         else:
             yield "record", number, value
             number += 1
@@ -231,9 +219,7 @@ def _whole_table(value: dict[str, Any]) -> list[dict[str, Any]] | None:
         or not all(isinstance(part, dict | list) for part in parts)
     ):
         return None
-    if isinstance(value.get("columns"), list) and all(
-        isinstance(row, list) for row in value.get("data", [0])
-    ):
+    if isinstance(value.get("columns"), list) and all(isinstance(row, list) for row in value.get("data", [0])):
         return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
     rows = value.get("data", parts[0] if len(parts) == 1 else None)
     if isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
@@ -241,6 +227,4 @@ def _whole_table(value: dict[str, Any]) -> list[dict[str, Any]] | None:
     if all(isinstance(part, dict) for part in parts) and all(key.isdecimal() for key in value):
         return parts
     columns = [part if isinstance(part, dict) else dict(enumerate(part)) for part in parts]
-    return [
-        {name: column.get(key) for name, column in zip(value, columns, strict=True)} for key in columns[0]
-    ]
+    return [{name: column.get(key) for name, column in zip(value, columns, strict=True)} for key in columns[0]]

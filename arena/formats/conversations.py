@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.formats import cells
 from arena.formats.records import BadRow, Exchange, Said
-from arena.text import storable
+from arena.text.cleaning import storable
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -20,11 +20,7 @@ def text_of(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(map(text_of, content))
     if isinstance(content, dict):
-        return (
-            text_of(content["text"])
-            if content.get("text") is not None
-            else f"[{content.get('type', 'part')}]"
-        )
+        return text_of(content["text"]) if content.get("text") is not None else f"[{content.get('type', 'part')}]"
     return "" if content is None or content != content else storable(str(content))
 
 
@@ -38,9 +34,7 @@ def from_messages(value: object, column: str) -> list[Said]:
         role = _ROLES.get(str(message.get("role", message.get("from"))).strip().lower())
         text = text_of(message.get("content", message.get("value")))
         if role is None:
-            raise BadRow(
-                f"{column} has the role {cells.shown(message.get('role'))}, not user, assistant or system."
-            )
+            raise BadRow(f"{column} has the role {cells.shown(message.get('role'))}, not user, assistant or system.")
         if role == "system":
             system = f"{system}\n{text}" if system else text
         elif role == "assistant" and awaiting_reply:
@@ -59,11 +53,7 @@ def from_columns(prompt: Any, response_a: Any, response_b: Any) -> list[Exchange
     if None in columns:
         columns = [[prompt], [response_a], [response_b]]
     turns = [[text_of(cell) for cell in turn] for turn in zip_longest(*columns)]  # type: ignore[arg-type]
-    return (
-        [(Said(asked, a), Said(asked, b)) for asked, a, b in turns]
-        if any(a or b for _, a, b in turns)
-        else []
-    )
+    return [(Said(asked, a), Said(asked, b)) for asked, a, b in turns] if any(a or b for _, a, b in turns) else []
 
 
 def side_by_side(a: Sequence[Said], b: Sequence[Said]) -> list[Exchange]:

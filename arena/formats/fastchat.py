@@ -3,9 +3,9 @@
 from typing import Any
 
 from arena.formats import cells, conversations, winners
-from arena.formats.records import BadRow, PassedOver, Record, Ruling, Said, combined
+from arena.formats.records import BadRow, PassedOver, Record, Said, VerdictRecord, combined
 from arena.formats.table import check_pair
-from arena.hashing import prompt_hash, stand_in_hash
+from arena.text.hashing import prompt_hash, stand_in_hash
 
 _VOTES = ("leftvote", "rightvote", "tievote", "bothbad_vote")
 _BLIND_NAMES = ("", "model a", "model b")
@@ -94,7 +94,7 @@ class PairJudgments:
             question_id=question_id,
             turn=cells.turn(row.get("turn")),
             prompt_hash=stand_in_hash(question_id) if question_id else None,
-            rulings=[Ruling(name, combined(forward, reverse), forward, reverse, *replies)],
+            verdicts=[VerdictRecord(name, combined(forward, reverse), forward, reverse, *replies)],
         )
 
     def finish(self) -> list[Record]:

@@ -24,28 +24,17 @@ def convert(text: str) -> tuple[dict[str, Any], list[str]]:
         if not isinstance(entry, dict) or "api_type" not in entry:
             raise Refused(f"{name!r} has no api_type. A JSON file must be FastChat's api_endpoints.json.")
         if not str(entry["api_type"]).lower().startswith("openai") or entry["api_type"] == "openai_assistant":
-            notes.append(
-                f"Left out {name}: its api_type is {entry['api_type']}. Use an OpenAI-compatible address."
-            )
+            notes.append(f"Left out {name}: its api_type is {entry['api_type']}. Use an OpenAI-compatible address.")
         elif entry.get("text-arena") is False:
             notes.append(f"Left out {name}: it is not in the text arena.")
         else:
-            server = (
-                str(entry.get("api_base") or OPENAI).strip().rstrip("/"),
-                str(entry.get("api_key") or "").strip(),
-            )
+            server = (str(entry.get("api_base") or OPENAI).strip().rstrip("/"), str(entry.get("api_key") or "").strip())
             if server not in endpoints:
                 endpoints[server] = _endpoint(*server, taken=[each["name"] for each in endpoints.values()])
             recommended = entry.get("recommended_config")
             given = recommended if isinstance(recommended, dict) else {}
-            parameters = {
-                ours: given[theirs] for theirs, ours in _PARAMETERS.items() if given.get(theirs) is not None
-            }
-            model = {
-                "name": name,
-                "endpoint": endpoints[server]["name"],
-                "model": entry.get("model_name") or name,
-            }
+            parameters = {ours: given[theirs] for theirs, ours in _PARAMETERS.items() if given.get(theirs) is not None}
+            model = {"name": name, "endpoint": endpoints[server]["name"], "model": entry.get("model_name") or name}
             models.append({**model, "parameters": parameters})
     notes += [
         f"Keys are not stored: put the key for {each['name']} in {each['api_key_env']}."
@@ -57,9 +46,7 @@ def convert(text: str) -> tuple[dict[str, Any], list[str]]:
 
 def _endpoint(base_url: str, key: str, taken: list[str]) -> dict[str, str]:
     try:
-        name = host = (
-            "openai" if base_url == OPENAI else urlsplit(base_url).netloc.rpartition("@")[2] or "server"
-        )
+        name = host = "openai" if base_url == OPENAI else urlsplit(base_url).netloc.rpartition("@")[2] or "server"
     except ValueError:
         raise Refused("an api_base is not an address.") from None
     while name in taken:

@@ -42,9 +42,7 @@ def read_pairs(path: Path, encoding: str | None = None) -> list[Pair]:
     files = {path: path.name.partition(".")[0] or "all"}
     if path.is_dir():
         found = sorted(path.rglob("dataset.json"), key=lambda each: (len(each.parts), each))
-        files = {
-            each: each.parent.relative_to(path).as_posix().strip(".") or path.resolve().name for each in found
-        }
+        files = {each: each.parent.relative_to(path).as_posix().strip(".") or path.resolve().name for each in found}
     if not files:
         raise Refused(f"{path} holds no dataset.json. Give LLMBar's folder, or a file of labelled pairs.")
     pairs = []
@@ -60,9 +58,7 @@ def _pair(subset: str, row: dict[str, Any], _others: object) -> Pair:
     better = "model_a" if is_ranked else _NUMBERED.get(label) or from_label(label)
     if better not in _NUMBERED.values():
         raise BadRow(f"the label {label!r} is unknown. Say which answer is better with 1 or 2, or A or B.")
-    prompt, a, b, reference = (
-        text_of(row.get(name)) for name in ("prompt", "answer_a", "answer_b", "reference")
-    )
+    prompt, a, b, reference = (text_of(row.get(name)) for name in ("prompt", "answer_a", "answer_b", "reference"))
     if not prompt.strip():
         raise BadRow("the prompt is missing.")
     return Pair(cells.name(row.get("subset"), "subset") or subset, prompt, a, b, str(better), reference)

@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.formats import cells, conversations
 from arena.formats.records import BadRow, Exchange, PassedOver, Record, Said
-from arena.hashing import prompt_hash
+from arena.text.hashing import prompt_hash
 
 
 @dataclass
@@ -39,9 +39,7 @@ class Feedback:
             raise BadRow(f"the rating {rating!r} is unknown. It should be 1 or -1.")
         voter = cells.identifier(row.get("user_id"), "user_id")
         chat = cells.identifier(meta.get("chat_id") or row.get("id"), "chat_id")
-        question_id = f"{chat}/{cells.name(meta.get('message_index'), 'message_index')}"[
-            : cells.MAX_NAME_CHARS
-        ]
+        question_id = f"{chat}/{cells.name(meta.get('message_index'), 'message_index')}"[: cells.MAX_NAME_CHARS]
         when = cells.timestamp(row.get("updated_at") or row.get("created_at"))
         for other in others:
             exchanges = _exchanges(row, meta.get("message_id"), other)

@@ -13,7 +13,7 @@ from arena.formats import cells, containers
 from arena.formats.conversations import as_list, text_of
 from arena.formats.records import BadRow
 from arena.formats.sheets import Sheet
-from arena.hashing import exact_hash
+from arena.text.hashing import exact_hash
 
 MAX_PROMPTS = 10_000
 MAX_ANSWERS = 100_000
@@ -134,9 +134,7 @@ def _prompt_row(row: dict[str, Any]) -> Question | Answered:
 
 def _question(row: dict[str, Any]) -> Question:
     if (cells.turn(row.get("turn")) or 1) > 1:
-        raise BadRow(
-            "it is a later turn on a row of its own. Put a conversation's turns in one row, as JSON lists."
-        )
+        raise BadRow("it is a later turn on a row of its own. Put a conversation's turns in one row, as JSON lists.")
     turns = _texts(row.get("prompt"))
     if row.get("input") != row.get("prompt") and (material := "\n".join(_texts(row.get("input")))):
         turns = (f"{turns[0]}\n\n{material}", *turns[1:])  # As Alpaca's and Dolly's sets have it.
@@ -162,7 +160,5 @@ def _answered(row: dict[str, Any]) -> Answered:
 
 
 def _texts(cell: object) -> tuple[str, ...]:
-    parts = (
-        part.get("content", part) if isinstance(part, dict) else part for part in as_list(cell) or [cell]
-    )
+    parts = (part.get("content", part) if isinstance(part, dict) else part for part in as_list(cell) or [cell])
     return tuple(text_of(part).replace("\r\n", "\n").strip() for part in parts)

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from arena.errors import Refused
 from arena.formats import cells, columns, containers, fastchat, open_webui
 from arena.formats.records import BadRow, PassedOver, ReadOptions, Record
+from arena.formats.sheets import naming
 from arena.formats.table import Table
 
 MAX_MODELS = 2_000
@@ -40,9 +41,7 @@ class Reading:
         if self.invalid:
             lines.append(f"Skipped {self.invalid:,} invalid:")
             lines += [f"  {problem}" for problem in self.problems]
-            lines += [f"  and {self.invalid - len(self.problems):,} more."] * (
-                self.invalid > len(self.problems)
-            )
+            lines += [f"  and {self.invalid - len(self.problems):,} more."] * (self.invalid > len(self.problems))
         return lines + [f"Took {other!r} for {first!r}." for other, first in self.respelt.items()]
 
 
@@ -58,13 +57,11 @@ class VoteFile:
 
     def __iter__(self) -> Iterator[Record]:
         self.reading = Reading()
-        try:
+        with naming(self.name):
             for record in self._records():
                 record.model_a, record.model_b = self.spelling(record.model_a), self.spelling(record.model_b)
                 record.voter = record.voter or self.options.voter
                 yield record
-        except Refused as refusal:
-            raise Refused(f"{self.name}: {refusal}") from None
 
     def spelling(self, model: str) -> str:
         """Names that differ only in letter case are one model, spelt as it was first."""
@@ -115,8 +112,6 @@ class VoteFile:
             wanted = " or ".join(self.options.columns.get(name, name) for name in lacking)
             present = ", ".join(cells.shown(name) for name in list(row)[:20])
             example = " ".join(f"{name}=COLUMN" for name in lacking)
-            raise Refused(
-                f"it has no {wanted} column, only {present}. Name the right one with --columns {example}."
-            )
+            raise Refused(f"it has no {wanted} column, only {present}. Name the right one with --columns {example}.")
         self.reading.layout = layout.description
         return layout

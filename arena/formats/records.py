@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from arena import languages
+from arena.text import languages
 
 _OTHER_SIDE = {"model_a": "model_b", "model_b": "model_a"}
 
@@ -35,7 +35,7 @@ class Said(NamedTuple):
 Exchange = tuple[Said, Said]
 
 
-class Ruling(NamedTuple):
+class VerdictRecord(NamedTuple):
     """A judge's verdict. `forward` and `reverse` are the winners with A and with B shown first, if known."""
 
     judge: str
@@ -45,9 +45,9 @@ class Ruling(NamedTuple):
     forward_reply: str = ""
     reverse_reply: str = ""
 
-    def mirrored(self) -> "Ruling":
+    def mirrored(self) -> "VerdictRecord":
         winners = map(mirrored, (self.winner, self.reverse, self.forward))
-        return Ruling(self.judge, *winners, self.reverse_reply, self.forward_reply)  # type: ignore[call-arg]
+        return VerdictRecord(self.judge, *winners, self.reverse_reply, self.forward_reply)  # type: ignore[call-arg]
 
 
 def combined(forward: str, reverse: str) -> str:
@@ -72,7 +72,7 @@ class Record:
     language: str = ""
     category: str = ""
     excluded: Sequence[str] = ()
-    rulings: Sequence[Ruling] = ()
+    verdicts: Sequence[VerdictRecord] = ()
     revisable: bool = False  # A later file may hold a changed vote in its place.
     sampling_probability: float | None = None
     comment: str = ""

@@ -111,9 +111,7 @@ def _cells(row: dict[str, Any], others: dict[str, Any]) -> list[tuple[str, str, 
         given = {cells.name(row["benchmark"], "benchmark"): row["score"]}
     else:
         named = {name: cell for name, cell in others.items() if simplified(name) not in _ROW_NUMBERS}
-        given = {
-            cells.name(name, "a column"): cell for name, cell in {"score": row.get("score"), **named}.items()
-        }
+        given = {cells.name(name, "a column"): cell for name, cell in {"score": row.get("score"), **named}.items()}
     if not (model and all(given)):
         raise BadRow(f"the {'benchmark' if model else 'model'} is missing.")
     return [(model, benchmark, cell) for benchmark, cell in given.items() if not cells.is_empty(cell)]

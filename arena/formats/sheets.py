@@ -38,14 +38,10 @@ class Sheet:
             if (found := [present[each] for each in map(simplified, theirs.split()) if each in present])
         }
 
-    def read(
-        self, path: Path, encoding: str | None, convert: Callable[[dict[str, Any], dict[str, Any]], T]
-    ) -> list[T]:
+    def read(self, path: Path, encoding: str | None, convert: Callable[[dict[str, Any], dict[str, Any]], T]) -> list[T]:
         """`convert` gets each row twice: its known cells under our names, and the others under the file's."""
         converted: list[T] = []
-        rows = containers.read_rows(
-            path, lambda names: len(self.find(names)), encoding, remarks=self.has_remarks
-        )
+        rows = containers.read_rows(path, lambda names: len(self.find(names)), encoding, remarks=self.has_remarks)
         for unit, number, row in rows:
             with naming(f"{unit} {number}"):
                 if isinstance(row, BadRow):

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from arena.formats import cells, columns, conversations, formulas, winners
-from arena.formats.records import BadRow, Exchange, ReadOptions, Record, Ruling, combined
-from arena.hashing import prompt_hash, stand_in_hash
+from arena.formats.records import BadRow, Exchange, ReadOptions, Record, VerdictRecord, combined
+from arena.text.hashing import prompt_hash, stand_in_hash
 
 _ONE_HOT = {f"winner_{winner}": winner for winner in ("model_a", "model_b", "tie", "both_bad")}
 _WINNER_COLUMNS = {"winner", "winner_side", "winner_name", *_ONE_HOT}
@@ -24,9 +24,7 @@ class Table:
 
     def columns(self, names: tuple[str, ...]) -> dict[str, str]:
         # Each line of a JSON Lines file may have keys of its own.
-        return self._found.get(names) or self._found.setdefault(
-            names, columns.find(names, self._options.columns)
-        )
+        return self._found.get(names) or self._found.setdefault(names, columns.find(names, self._options.columns))
 
     def lacking(self, names: Sequence[str]) -> list[str]:
         found = self.columns(tuple(names))
@@ -81,10 +79,10 @@ class Table:
         record.excluded = _exclusions(cell)
         record.comment = formulas.restore(conversations.text_of(cell.get("comment")))
         if "verdicts" in cell:
-            record.rulings = [_ruling(each) for each in _objects(cell["verdicts"], "verdicts")]
+            record.verdicts = [_verdict(each) for each in _objects(cell["verdicts"], "verdicts")]
         elif "winner_a_first" in cell:
             # The verdicts layout, where the judge stands in the voter's column.
-            record.rulings = [_ruling({**cell, "judge": record.voter, "winner": record.winner})]
+            record.verdicts = [_verdict({**cell, "judge": record.voter, "winner": record.winner})]
             record.winner = record.voter = None
 
 
@@ -97,9 +95,7 @@ def check_pair(a: str, b: str) -> None:
 
 def _exchanges(cell: dict[str, Any]) -> list[Exchange]:
     if "conversation_a" in cell or "conversation_b" in cell:
-        sides = (
-            conversations.from_messages(cell.get(name), name) for name in ("conversation_a", "conversation_b")
-        )
+        sides = (conversations.from_messages(cell.get(name), name) for name in ("conversation_a", "conversation_b"))
         return conversations.side_by_side(*sides)
     if "response_a" in cell and "response_b" in cell:
         return conversations.from_columns(cell.get("prompt"), cell["response_a"], cell["response_b"])
@@ -150,10 +146,10 @@ def _objects(value: object, column: str) -> list[dict[str, Any]]:
     return items
 
 
-def _ruling(given: dict[str, Any]) -> Ruling:
+def _verdict(given: dict[str, Any]) -> VerdictRecord:
     judge = cells.name(given.get("judge"), "a verdict's judge")
     if not judge:
         raise BadRow("a verdict names no judge.")
     orders = (given.get(name) for name in ("winner_a_first", "winner_b_first"))
     forward, reverse = ("" if cells.is_empty(each) else winners.side(each) for each in orders)
-    return Ruling(judge, combined(forward, reverse) or winners.side(given.get("winner")), forward, reverse)
+    return VerdictRecord(judge, combined(forward, reverse) or winners.side(given.get("winner")), forward, reverse)

@@ -51,9 +51,7 @@ class SideOrName:
     def read(self, value: object, model_a: str, model_b: str) -> str:
         text = cells.name(value, "the winner")
         folded = text.casefold()
-        as_name = (
-            "model_a" if folded == model_a.casefold() else "model_b" if folded == model_b.casefold() else None
-        )
+        as_name = "model_a" if folded == model_a.casefold() else "model_b" if folded == model_b.casefold() else None
         as_label = from_label(text)
         if self._names_only and as_label in _SIDES:
             as_label = None
@@ -74,9 +72,5 @@ class SideOrName:
 
 
 def _unknown(value: object) -> BadRow:
-    found = (
-        "the winner is missing" if cells.is_empty(value) else f"the winner {cells.shown(value)} is unknown"
-    )
-    return BadRow(
-        f"{found}. Use model_a, model_b, tie, both_bad, left, right, or one of the two models' names."
-    )
+    found = "the winner is missing" if cells.is_empty(value) else f"the winner {cells.shown(value)} is unknown"
+    return BadRow(f"{found}. Use model_a, model_b, tie, both_bad, left, right, or one of the two models' names.")

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from django.db import transaction
 
+from arena.background.jobs import let_go_of_connection
 from arena.errors import TooMany
-from arena.jobs import let_go_of_connection
 from arena.limits.totals import Period
 from arena.models import Hosted, Policy
 from arena.providers import Completion, Message, blocking
@@ -24,9 +24,7 @@ class OverBudget(TooMany):
     """Its message names no model, since a voter may read it."""
 
     def __init__(self) -> None:
-        super().__init__(
-            "Today’s budget is spent. It starts afresh at midnight UTC.", Period.today().seconds_left
-        )
+        super().__init__("Today’s budget is spent. It starts afresh at midnight UTC.", Period.today().seconds_left)
 
 
 @dataclass(frozen=True)
@@ -66,8 +64,7 @@ def affordable(models: Sequence[H], prompt: str) -> list[H]:
     return [
         model
         for model in models
-        if model.daily_budget is None
-        or spent.get(key_of(model), 0) + at_most(model, messages) <= model.daily_budget
+        if model.daily_budget is None or spent.get(key_of(model), 0) + at_most(model, messages) <= model.daily_budget
     ]
 
 
@@ -77,15 +74,10 @@ def tokens_in(messages: Sequence[Message]) -> int:
 
 def at_most(hosted: Hosted, messages: list[Message]) -> float:
     """The cost of the longest reply that it may write."""
-    return (
-        hosted.cost(tokens_in(hosted.request(messages).messages), hosted.max_tokens or UNLIMITED_REPLY_TOKENS)
-        or 0
-    )
+    return hosted.cost(tokens_in(hosted.request(messages).messages), hosted.max_tokens or UNLIMITED_REPLY_TOKENS) or 0
 
 
-def billed(
-    hosted: Hosted, messages: Sequence[Message], completion: Completion, *, hung_up: bool = False
-) -> float:
+def billed(hosted: Hosted, messages: Sequence[Message], completion: Completion, *, hung_up: bool = False) -> float:
     """By the server's count, or else ours. A reply that failed part-way, or that we hung up on, is billed too."""
     if not (completion.size or completion.completion_tokens or hung_up):
         return 0

@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Sequence
 
+from arena.background.jobs import let_go_of_connection
 from arena.errors import Refused, Unavailable
-from arena.jobs import let_go_of_connection
 from arena.limits.totals import Period
 from arena.models import Policy
 from arena.providers import ProviderError, blocking
@@ -25,9 +25,7 @@ def check(policy: Policy, texts: Sequence[str]) -> None:
         log.warning("Moderation failed: %s", error.fault)
         Period.today().add(DOWN)
         if policy.moderation_down == Policy.WhenDown.REFUSE:
-            raise Unavailable(
-                "Prompts cannot be checked just now, so none is being sent. Try again shortly."
-            ) from None
+            raise Unavailable("Prompts cannot be checked just now, so none is being sent. Try again shortly.") from None
         return
     if flagged:
         Period.today().add(DECLINED)

@@ -17,9 +17,7 @@ VALID_SECONDS = 3600
 
 def challenge() -> dict[str, Any]:
     expires = int(time.time()) + VALID_SECONDS
-    return altcha.create_challenge(
-        "PBKDF2/SHA-256", ITERATIONS, expires_at=expires, hmac_secret=_secret()
-    ).to_dict()
+    return altcha.create_challenge("PBKDF2/SHA-256", ITERATIONS, expires_at=expires, hmac_secret=_secret()).to_dict()
 
 
 def redeem(payload: str) -> None:

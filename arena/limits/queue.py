@@ -4,12 +4,10 @@ from django.db import connection
 
 from arena import sql
 from arena.errors import TooMany
-from arena.models import Policy
+from arena.models import Policy, Turn
 
 AT_ONCE_PER_VOTER = 8
-_OWNERS = (
-    "SELECT (SELECT owner_id FROM arena_battle WHERE id = battle_id) FROM arena_turn WHERE due_at IS NOT NULL"
-)
+_OWNERS = "SELECT (SELECT owner_id FROM arena_battle WHERE id = battle_id) FROM arena_turn WHERE due_at IS NOT NULL"
 
 
 def make_room(owner_id: int | None) -> None:
@@ -26,7 +24,13 @@ def make_room(owner_id: int | None) -> None:
 
 def places() -> dict[int, int]:
     """For each turn that has to wait, its place in the queue, from 1."""
-    waiting = sorted(pk for (pk,) in sql.run("SELECT id FROM arena_turn WHERE due_at IS NOT NULL"))[
-        Policy.current().max_generations :
-    ]
+    unfinished = sorted(pk for (pk,) in sql.run("SELECT id FROM arena_turn WHERE due_at IS NOT NULL"))
+    waiting = unfinished[Policy.current().max_generations :]
     return {pk: place for place, pk in enumerate(waiting, 1)}
+
+
+def lengths() -> tuple[int, int]:
+    """How many prompts are being answered, and how many wait."""
+    unfinished = Turn.everything.filter(due_at__isnull=False).count()
+    running = min(unfinished, Policy.current().max_generations)
+    return running, unfinished - running

@@ -37,8 +37,7 @@ def prompt_charged(visitor: Visitor, policy: Policy) -> Iterator[None]:
 def charge_light(visitor: Visitor, what: str) -> None:
     policy = Policy.current()
     limits = (
-        LIGHT_REQUESTS_PER_PROMPT * each
-        for each in (policy.voter_prompts_per_hour, policy.address_prompts_per_hour)
+        LIGHT_REQUESTS_PER_PROMPT * each for each in (policy.voter_prompts_per_hour, policy.address_prompts_per_hour)
     )
     _charge(what, visitor, *limits)
 

@@ -49,9 +49,7 @@ class Period:
         """False, with nothing added, if that would pass the limit."""
         if limit is not None and amount > limit:
             return False
-        return bool(
-            sql.run(_ADD, key, self.start, self.expires, amount, math.inf if limit is None else limit)
-        )
+        return bool(sql.run(_ADD, key, self.start, self.expires, amount, math.inf if limit is None else limit))
 
 
 def forget_expired() -> None:

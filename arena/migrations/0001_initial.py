@@ -16,25 +16,17 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Dataset",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100, unique=True)),
                 (
                     "published",
                     models.BooleanField(
-                        default=False,
-                        help_text="Let anyone download its votes and conversations, not only staff.",
+                        default=False, help_text="Let anyone download its votes and conversations, not only staff."
                     ),
                 ),
                 (
                     "revision",
-                    models.PositiveBigIntegerField(
-                        default=arena.models.datasets._first_revision, editable=False
-                    ),
+                    models.PositiveBigIntegerField(default=arena.models.datasets._first_revision, editable=False),
                 ),
                 ("ready", models.BooleanField(default=True, editable=False)),
                 ("is_exam", models.BooleanField(default=False, editable=False)),
@@ -52,43 +44,28 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                (
-                    "review_key",
-                    models.CharField(default=arena.models.datasets.new_key, editable=False, max_length=32),
-                ),
+                ("review_key", models.CharField(default=arena.models.datasets.new_key, editable=False, max_length=32)),
                 (
                     "second_vote_share",
                     models.FloatField(
                         default=0.2,
                         help_text="The share of battles that review gives to a second voter.",
-                        validators=[
-                            arena.models.catalog.validate_amount,
-                            django.core.validators.MaxValueValidator(1),
-                        ],
+                        validators=[arena.models.catalog.validate_amount, django.core.validators.MaxValueValidator(1)],
                     ),
                 ),
             ],
-            options={
-                "ordering": ["name"],
-            },
+            options={"ordering": ["name"]},
         ),
         migrations.CreateModel(
             name="Endpoint",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("origin", models.TextField(default="", editable=False)),
                 (
                     "base_url",
                     models.CharField(
-                        max_length=500,
-                        validators=[arena.models.catalog.validate_base_url],
-                        verbose_name="base URL",
+                        max_length=500, validators=[arena.models.catalog.validate_base_url], verbose_name="base URL"
                     ),
                 ),
                 (
@@ -128,8 +105,7 @@ class Migration(migrations.Migration):
                 (
                     "stream_usage",
                     models.BooleanField(
-                        default=True,
-                        help_text="Ask for token counts. Turn off if the server refuses stream_options.",
+                        default=True, help_text="Ask for token counts. Turn off if the server refuses stream_options."
                     ),
                 ),
                 (
@@ -142,25 +118,15 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "not_before",
-                    models.DateTimeField(
-                        editable=False, help_text="It asked judges to wait until then.", null=True
-                    ),
+                    models.DateTimeField(editable=False, help_text="It asked judges to wait until then.", null=True),
                 ),
             ],
-            options={
-                "ordering": ["name"],
-                "abstract": False,
-            },
+            options={"ordering": ["name"], "abstract": False},
         ),
         migrations.CreateModel(
             name="PairingPlan",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("gains", models.JSONField()),
             ],
         ),
@@ -174,21 +140,13 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="ChatModel",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("origin", models.TextField(default="", editable=False)),
                 (
                     "model",
                     models.CharField(
-                        blank=True,
-                        help_text="Defaults to the name.",
-                        max_length=200,
-                        verbose_name="server id",
+                        blank=True, help_text="Defaults to the name.", max_length=200, verbose_name="server id"
                     ),
                 ),
                 (
@@ -221,9 +179,7 @@ class Migration(migrations.Migration):
                 (
                     "family",
                     models.CharField(
-                        blank=True,
-                        help_text="Such as gpt. Defaults to the server id's first word.",
-                        max_length=50,
+                        blank=True, help_text="Such as gpt. Defaults to the server id's first word.", max_length=50
                     ),
                 ),
                 (
@@ -277,28 +233,16 @@ class Migration(migrations.Migration):
                 (
                     "endpoint",
                     models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="arena.endpoint",
+                        blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, to="arena.endpoint"
                     ),
                 ),
             ],
-            options={
-                "verbose_name": "model",
-                "ordering": ["name"],
-                "abstract": False,
-            },
+            options={"verbose_name": "model", "ordering": ["name"], "abstract": False},
         ),
         migrations.CreateModel(
             name="Import",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.TextField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("done", models.BooleanField(default=False)),
@@ -312,16 +256,12 @@ class Migration(migrations.Migration):
                 ("votes", models.PositiveBigIntegerField(default=0, help_text="How many it added.")),
                 (
                     "screened",
-                    models.BooleanField(
-                        default=False, help_text="The rules of exclusion apply to its votes."
-                    ),
+                    models.BooleanField(default=False, help_text="The rules of exclusion apply to its votes."),
                 ),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="imports",
-                        to="arena.dataset",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="imports", to="arena.dataset"
                     ),
                 ),
             ],
@@ -329,39 +269,26 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Battle",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "mode",
                     models.CharField(
-                        choices=[("blind", "Blind"), ("named", "Named"), ("direct", "Direct")],
+                        choices=[("blind", "Blind"), ("side_by_side", "Side By Side"), ("direct_chat", "Direct Chat")],
                         default="blind",
-                        max_length=6,
+                        max_length=12,
                     ),
                 ),
-                (
-                    "has_text",
-                    models.BooleanField(default=True, help_text="It has turns. Many public files have none."),
-                ),
+                ("has_text", models.BooleanField(default=True, help_text="It has turns. Many public files have none.")),
                 ("erased", models.BooleanField(default=False, help_text="Its text is gone.")),
                 ("share_key", models.CharField(max_length=32, null=True)),
                 ("question_id", models.CharField(max_length=200, null=True)),
                 (
                     "identity",
-                    models.BigIntegerField(
-                        help_text="Hashes the question id and the unordered pair.", null=True
-                    ),
+                    models.BigIntegerField(help_text="Hashes the question id and the unordered pair.", null=True),
                 ),
                 ("prompt_hash", models.BigIntegerField(null=True)),
                 ("language", models.CharField(default="", max_length=30)),
-                (
-                    "sampling_probability",
-                    models.FloatField(help_text="Of this pair, when it was drawn.", null=True),
-                ),
+                ("sampling_probability", models.FloatField(help_text="Of this pair, when it was drawn.", null=True)),
                 ("category", models.CharField(default="", max_length=200)),
                 (
                     "model_a",
@@ -381,10 +308,7 @@ class Migration(migrations.Migration):
                         to="arena.chatmodel",
                     ),
                 ),
-                (
-                    "dataset",
-                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="arena.dataset"),
-                ),
+                ("dataset", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="arena.dataset")),
                 (
                     "imported_by",
                     models.ForeignKey(
@@ -400,12 +324,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Policy",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "access",
                     models.CharField(
@@ -418,10 +337,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                (
-                    "invite_key",
-                    models.CharField(default=arena.models.datasets.new_key, editable=False, max_length=32),
-                ),
+                ("invite_key", models.CharField(default=arena.models.datasets.new_key, editable=False, max_length=32)),
                 ("secret_digest", models.CharField(default="", editable=False, max_length=64)),
                 (
                     "open_signup",
@@ -431,22 +347,16 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "side_by_side",
-                    models.BooleanField(
-                        default=True, help_text="Offer battles between models that the voter names."
-                    ),
+                    models.BooleanField(default=True, help_text="Offer battles between models that the voter names."),
                 ),
                 ("direct_chat", models.BooleanField(default=True, help_text="Offer a chat with one model.")),
                 (
                     "voter_prompts_per_hour",
-                    models.PositiveIntegerField(
-                        default=120, validators=[django.core.validators.MinValueValidator(1)]
-                    ),
+                    models.PositiveIntegerField(default=120, validators=[django.core.validators.MinValueValidator(1)]),
                 ),
                 (
                     "address_prompts_per_hour",
-                    models.PositiveIntegerField(
-                        default=1200, validators=[django.core.validators.MinValueValidator(1)]
-                    ),
+                    models.PositiveIntegerField(default=1200, validators=[django.core.validators.MinValueValidator(1)]),
                 ),
                 (
                     "max_generations",
@@ -458,9 +368,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "max_queue",
-                    models.PositiveIntegerField(
-                        default=240, help_text="With this many waiting, prompts are refused."
-                    ),
+                    models.PositiveIntegerField(default=240, help_text="With this many waiting, prompts are refused."),
                 ),
                 (
                     "daily_budget",
@@ -500,8 +408,7 @@ class Migration(migrations.Migration):
                 (
                     "reading_speed",
                     models.PositiveIntegerField(
-                        default=400,
-                        help_text="Characters a second. A faster vote does not count; 0 turns this off.",
+                        default=400, help_text="Characters a second. A faster vote does not count; 0 turns this off."
                     ),
                 ),
                 (
@@ -523,37 +430,23 @@ class Migration(migrations.Migration):
                 (
                     "moderation_endpoint",
                     models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="arena.endpoint",
+                        blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, to="arena.endpoint"
                     ),
                 ),
             ],
-            options={
-                "verbose_name": "site policy",
-                "verbose_name_plural": "site policy",
-            },
+            options={"verbose_name": "site policy", "verbose_name_plural": "site policy"},
         ),
         migrations.CreateModel(
             name="Reply",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("finish_reason", models.CharField(default="", max_length=40)),
                 ("prompt_tokens", models.PositiveIntegerField(null=True)),
                 ("completion_tokens", models.PositiveIntegerField(null=True)),
                 ("cost", models.FloatField(null=True)),
                 ("seconds", models.FloatField(null=True)),
                 ("created", models.DateTimeField(null=True)),
-                (
-                    "reserved",
-                    models.FloatField(help_text="Dollars set aside for it while it is written.", null=True),
-                ),
+                ("reserved", models.FloatField(help_text="Dollars set aside for it while it is written.", null=True)),
                 ("first_token_seconds", models.FloatField(null=True)),
                 ("length", models.PositiveIntegerField(default=0)),
                 ("headers", models.PositiveIntegerField(default=0)),
@@ -576,9 +469,7 @@ class Migration(migrations.Migration):
                 (
                     "model",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="replies",
-                        to="arena.chatmodel",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="replies", to="arena.chatmodel"
                     ),
                 ),
             ],
@@ -586,30 +477,18 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Total",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(max_length=100)),
                 ("start", models.DateTimeField()),
                 ("expires", models.DateTimeField()),
                 ("amount", models.FloatField(default=0)),
             ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("key", "start"), name="one_total")],
-            },
+            options={"constraints": [models.UniqueConstraint(fields=("key", "start"), name="one_total")]},
         ),
         migrations.CreateModel(
             name="Turn",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("due_at", models.DateTimeField(editable=False, null=True)),
                 ("lease", models.CharField(default="", editable=False, max_length=16)),
                 ("attempts", models.PositiveIntegerField(default=0, editable=False)),
@@ -633,9 +512,7 @@ class Migration(migrations.Migration):
                 ("ended", models.DateTimeField(null=True)),
                 (
                     "digest",
-                    models.BigIntegerField(
-                        help_text="Of imported text, to tell when a later row differs.", null=True
-                    ),
+                    models.BigIntegerField(help_text="Of imported text, to tell when a later row differs.", null=True),
                 ),
                 ("prompt", models.TextField()),
                 (
@@ -656,30 +533,19 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "reply_a",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="arena.reply"
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="arena.reply"),
                 ),
                 (
                     "reply_b",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="arena.reply"
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="arena.reply"),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
+            options={"abstract": False},
         ),
         migrations.CreateModel(
             name="Flag",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("note", models.TextField(default="")),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("dismissed", models.BooleanField(default=False)),
@@ -697,21 +563,14 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "turn",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="arena.turn"
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="arena.turn"),
                 ),
             ],
         ),
         migrations.CreateModel(
             name="Vote",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("turn", models.PositiveSmallIntegerField(default=1)),
                 (
                     "winner",
@@ -726,10 +585,7 @@ class Migration(migrations.Migration):
                         max_length=12,
                     ),
                 ),
-                (
-                    "swapped",
-                    models.BooleanField(default=False, help_text="The voter saw the battle's model B as A."),
-                ),
+                ("swapped", models.BooleanField(default=False, help_text="The voter saw the battle's model B as A.")),
                 ("tstamp", models.FloatField(help_text="Unix time.", null=True)),
                 ("comment", models.TextField(default="")),
                 (
@@ -759,12 +615,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Exclusion",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "reason",
                     models.CharField(
@@ -786,16 +637,11 @@ class Migration(migrations.Migration):
                 ),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("lifted", models.DateTimeField(null=True)),
-                (
-                    "pardoned",
-                    models.BooleanField(default=False, help_text="It was the operator who lifted it."),
-                ),
+                ("pardoned", models.BooleanField(default=False, help_text="It was the operator who lifted it.")),
                 (
                     "vote",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="exclusions",
-                        to="arena.vote",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="exclusions", to="arena.vote"
                     ),
                 ),
             ],
@@ -803,12 +649,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Voter",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200)),
                 (
                     "standing",
@@ -820,9 +661,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "dataset",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.dataset"
-                    ),
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.dataset"),
                 ),
             ],
         ),
@@ -840,12 +679,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Review",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(default=arena.models.datasets.new_key, max_length=32, unique=True)),
                 ("turn", models.PositiveSmallIntegerField()),
                 ("swapped", models.BooleanField()),
@@ -883,12 +717,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Acceptance",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("terms", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="arena.terms")),
                 (
@@ -910,15 +739,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="turn",
-            index=models.Index(
-                condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="turn_due"
-            ),
+            index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="turn_due"),
         ),
         migrations.AddIndex(
             model_name="turn",
-            index=models.Index(
-                condition=models.Q(("created__isnull", False)), fields=["created"], name="turn_created"
-            ),
+            index=models.Index(condition=models.Q(("created__isnull", False)), fields=["created"], name="turn_created"),
         ),
         migrations.AddConstraint(
             model_name="turn",
@@ -929,15 +754,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="exclusion",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("lifted", None)),
-                fields=("vote", "reason"),
-                name="one_exclusion_per_reason",
+                condition=models.Q(("lifted", None)), fields=("vote", "reason"), name="one_exclusion_per_reason"
             ),
         ),
-        migrations.AddIndex(
-            model_name="voter",
-            index=models.Index(fields=["name"], name="voter_name"),
-        ),
+        migrations.AddIndex(model_name="voter", index=models.Index(fields=["name"], name="voter_name")),
         migrations.AddConstraint(
             model_name="voter",
             constraint=models.UniqueConstraint(fields=("dataset", "name"), name="one_voter_per_name"),
@@ -959,9 +779,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="vote",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("imported_by", None)),
-                fields=("battle", "voter"),
-                name="one_vote_per_voter",
+                condition=models.Q(("imported_by", None)), fields=("battle", "voter"), name="one_vote_per_voter"
             ),
         ),
         migrations.AddConstraint(
@@ -970,9 +788,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="battle",
-            index=models.Index(
-                condition=models.Q(("owner__isnull", False)), fields=["owner"], name="battle_owner"
-            ),
+            index=models.Index(condition=models.Q(("owner__isnull", False)), fields=["owner"], name="battle_owner"),
         ),
         migrations.AddIndex(
             model_name="battle",
@@ -983,9 +799,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="battle",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("owner__isnull", False)),
-                fields=("question_id",),
-                name="one_live_battle_per_id",
+                condition=models.Q(("owner__isnull", False)), fields=("question_id",), name="one_live_battle_per_id"
             ),
         ),
         migrations.AddConstraint(

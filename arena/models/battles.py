@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from arena.jobs import Job
+from arena.background.jobs import Job
 from arena.models.catalog import NAME_LENGTH, ChatModel, Usage
 from arena.models.datasets import Dataset, Importable, Voter
 
@@ -14,11 +14,11 @@ class Battle(Importable):
 
     class Mode(models.TextChoices):
         BLIND = "blind"
-        NAMED = "named"
-        DIRECT = "direct"  # One model, which stands on both sides, as does each of its replies.
+        SIDE_BY_SIDE = "side_by_side"
+        DIRECT_CHAT = "direct_chat"  # One model, which stands on both sides, as does each of its replies.
 
     dataset = models.ForeignKey(Dataset, models.CASCADE)
-    mode = models.CharField(max_length=6, choices=Mode, default=Mode.BLIND)
+    mode = models.CharField(max_length=12, choices=Mode, default=Mode.BLIND)
     has_text = models.BooleanField(default=True, help_text="It has turns. Many public files have none.")
     erased = models.BooleanField(default=False, help_text="Its text is gone.")
     share_key = models.CharField(max_length=32, null=True)
@@ -39,13 +39,9 @@ class Battle(Importable):
                 fields=["question_id"], condition=Q(owner__isnull=False), name="one_live_battle_per_id"
             ),
             models.UniqueConstraint(
-                fields=["dataset", "identity"],
-                condition=Q(identity__isnull=False),
-                name="one_battle_per_identity",
+                fields=["dataset", "identity"], condition=Q(identity__isnull=False), name="one_battle_per_identity"
             ),
-            models.UniqueConstraint(
-                fields=["share_key"], condition=Q(share_key__isnull=False), name="one_share_key"
-            ),
+            models.UniqueConstraint(fields=["share_key"], condition=Q(share_key__isnull=False), name="one_share_key"),
         ]
         indexes = [
             models.Index(fields=["owner"], condition=Q(owner__isnull=False), name="battle_owner"),
@@ -56,9 +52,7 @@ class Battle(Importable):
         return f"Battle {self.question_id or self.pk}"
 
     def conversation(self) -> list["Turn"]:
-        return list(
-            self.turns.filter(discarded=False).select_related("reply_a", "reply_b").order_by("number")
-        )
+        return list(self.turns.filter(discarded=False).select_related("reply_a", "reply_b").order_by("number"))
 
 
 class Reply(Importable, Usage):
@@ -100,9 +94,7 @@ class Turn(Importable, Job):
     discarded = models.BooleanField(default=False, help_text="Replaced by regenerating.")
     created = models.DateTimeField(null=True, default=timezone.now)
     ended = models.DateTimeField(null=True)
-    digest = models.BigIntegerField(
-        null=True, help_text="Of imported text, to tell when a later row differs."
-    )
+    digest = models.BigIntegerField(null=True, help_text="Of imported text, to tell when a later row differs.")
     prompt = models.TextField()
 
     class Meta(Job.Meta):
@@ -111,14 +103,8 @@ class Turn(Importable, Job):
             models.Index(fields=["created"], condition=Q(created__isnull=False), name="turn_created"),
         ]
         constraints = [
-            models.UniqueConstraint(
-                fields=["battle", "number"], condition=Q(discarded=False), name="one_current_turn"
-            )
+            models.UniqueConstraint(fields=["battle", "number"], condition=Q(discarded=False), name="one_current_turn")
         ]
-
-    @classmethod
-    def unfinished(cls) -> models.QuerySet["Turn"]:
-        return cls.everything.filter(due_at__isnull=False)
 
     @property
     def replies(self) -> tuple[Reply, Reply]:

@@ -9,10 +9,10 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from arena import families
-from arena.jobs import after
+from arena.background.jobs import after
 from arena.providers import Completion, Message, Request, Server
-from arena.providers.request import may_hold_key
+from arena.providers.request import max_tokens, may_hold_key
+from arena.text import families
 
 NAME_LENGTH = 200
 
@@ -98,9 +98,7 @@ class Endpoint(Configured):
         validators=[MinValueValidator(1)],
         help_text="The most calls at once. Battles are never held back; judges use what they leave.",
     )
-    not_before = models.DateTimeField(
-        null=True, editable=False, help_text="It asked judges to wait until then."
-    )
+    not_before = models.DateTimeField(null=True, editable=False, help_text="It asked judges to wait until then.")
 
     def clean(self) -> None:
         self.not_before = None  # The operator may just have mended what the server complained of.
@@ -111,18 +109,14 @@ class Endpoint(Configured):
         Endpoint.objects.filter(pk=self.pk).exclude(not_before__gte=until).update(not_before=until)
 
     def server(self) -> Server:
-        return Server(
-            self.base_url, self.api_key_env, self.first_token_timeout, self.total_timeout, self.stream_usage
-        )
+        return Server(self.base_url, self.api_key_env, self.first_token_timeout, self.total_timeout, self.stream_usage)
 
 
 class Hosted(Configured):
     """A model that can be called, as a contestant or as a judge. Imported ones have no endpoint."""
 
     endpoint = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True)
-    model = models.CharField(
-        "server id", max_length=NAME_LENGTH, blank=True, help_text="Defaults to the name."
-    )
+    model = models.CharField("server id", max_length=NAME_LENGTH, blank=True, help_text="Defaults to the name.")
     parameters = models.JSONField(
         default=dict,
         blank=True,
@@ -138,9 +132,7 @@ class Hosted(Configured):
     family = models.CharField(
         max_length=50, blank=True, help_text="Such as gpt. Defaults to the server id's first word."
     )
-    daily_budget = models.FloatField(
-        null=True, blank=True, validators=[validate_amount], help_text="In dollars."
-    )
+    daily_budget = models.FloatField(null=True, blank=True, validators=[validate_amount], help_text="In dollars.")
     active = models.BooleanField(default=True)
 
     class Meta(Configured.Meta):
@@ -159,7 +151,7 @@ class Hosted(Configured):
 
     @property
     def max_tokens(self) -> int | None:
-        return self.parameters.get("max_completion_tokens") or self.parameters.get("max_tokens")
+        return max_tokens(self.parameters)
 
     @property
     def family_name(self) -> str:
@@ -208,8 +200,7 @@ class ChatModel(Hosted):
         default=1, validators=[validate_amount], help_text="How often it is drawn, relative to the others."
     )
     untagged_reasoning = models.BooleanField(
-        default=False,
-        help_text="Its replies begin with reasoning that ends in &lt;/think&gt;, with no opening tag.",
+        default=False, help_text="Its replies begin with reasoning that ends in &lt;/think&gt;, with no opening tag."
     )
     last_reasoned_untagged = models.BooleanField(default=False, editable=False)
     alias_of = models.ForeignKey(

@@ -99,9 +99,7 @@ class Import(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     done = models.BooleanField(default=False)
     records = models.PositiveBigIntegerField()
-    digest = models.CharField(
-        max_length=64, help_text="Of its records, to recognise it at the start of another."
-    )
+    digest = models.CharField(max_length=64, help_text="Of its records, to recognise it at the start of another.")
     votes = models.PositiveBigIntegerField(default=0, help_text="How many it added.")
     screened = models.BooleanField(default=False, help_text="The rules of exclusion apply to its votes.")
 
@@ -115,9 +113,7 @@ class Visible(models.Manager[Any]):
 def _visible(kind: Any) -> models.QuerySet[Any]:
     """Built once and in plain SQL, since nearly every query begins with it."""
     test = "(%(expressions)s IS NULL OR %(expressions)s NOT IN (SELECT id FROM arena_import WHERE NOT done))"
-    return kind.everything.filter(
-        models.Func("imported_by", template=test, output_field=models.BooleanField())
-    )
+    return kind.everything.filter(models.Func("imported_by", template=test, output_field=models.BooleanField()))
 
 
 class Importable(models.Model):

@@ -32,12 +32,8 @@ class Policy(models.Model):
     access = models.CharField(max_length=10, choices=Access, default=Access.OPEN)
     invite_key = models.CharField(max_length=32, default=new_key, editable=False)
     secret_digest = models.CharField(max_length=64, default="", editable=False)
-    open_signup = models.BooleanField(
-        default=False, help_text="Anyone may create an account, without the invite link."
-    )
-    side_by_side = models.BooleanField(
-        default=True, help_text="Offer battles between models that the voter names."
-    )
+    open_signup = models.BooleanField(default=False, help_text="Anyone may create an account, without the invite link.")
+    side_by_side = models.BooleanField(default=True, help_text="Offer battles between models that the voter names.")
     direct_chat = models.BooleanField(default=True, help_text="Offer a chat with one model.")
 
     voter_prompts_per_hour = models.PositiveIntegerField(default=120, validators=_FROM_ONE)
@@ -45,22 +41,15 @@ class Policy(models.Model):
     max_generations = models.PositiveIntegerField(
         default=120, validators=_FROM_ONE, help_text="The most prompts being answered at once. Others queue."
     )
-    max_queue = models.PositiveIntegerField(
-        default=240, help_text="With this many waiting, prompts are refused."
-    )
+    max_queue = models.PositiveIntegerField(default=240, help_text="With this many waiting, prompts are refused.")
     daily_budget = models.FloatField(
-        null=True,
-        blank=True,
-        validators=[validate_amount],
-        help_text="In dollars, for all calls that have prices.",
+        null=True, blank=True, validators=[validate_amount], help_text="In dollars, for all calls that have prices."
     )
     proof_of_work = models.BooleanField(
         default=False, help_text="A browser solves a puzzle for each battle. Needs TLS."
     )
     moderation_endpoint = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True)
-    moderation_model = models.CharField(
-        max_length=NAME_LENGTH, blank=True, help_text="Empty for the server's default."
-    )
+    moderation_model = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Empty for the server's default.")
     moderation_down = models.CharField(max_length=10, choices=WhenDown, default=WhenDown.REFUSE)
 
     daily_votes = models.PositiveIntegerField(

@@ -6,9 +6,9 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
+from arena.exclusions.rules import REASONS
 from arena.models.battles import Battle, Reply, Turn
 from arena.models.datasets import Dataset, Importable, Voter, new_key
-from arena.reasons import REASONS
 
 
 class Winner(models.TextChoices):
@@ -38,9 +38,7 @@ class Vote(Importable):
         indexes = [
             models.Index(fields=["voter", "tstamp"], condition=Q(voter__isnull=False), name="vote_voter"),
             models.Index(
-                fields=["dataset", "imported_by", "tstamp"],
-                condition=Q(imported_by=None),
-                name="vote_cast_here",
+                fields=["dataset", "imported_by", "tstamp"], condition=Q(imported_by=None), name="vote_cast_here"
             ),
         ]
 

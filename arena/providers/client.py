@@ -14,7 +14,7 @@ from arena.providers.completion import Completion
 from arena.providers.errors import Fault, ProviderError, classify, retry_after
 from arena.providers.events import Events
 from arena.providers.request import Request, Server
-from arena.text import storable
+from arena.text.cleaning import storable
 
 MODERATION_SECONDS = 5
 # A read this large has probably left more behind it.
@@ -24,9 +24,7 @@ _BROKEN_OFF = {"", "error", "abort", "cancelled", "insufficient_system_resource"
 _SENT_HEADERS = {"host", "accept", "content-length", "content-type", "user-agent"}
 
 # A client is slow to build, and its connections belong to one event loop.
-_clients: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, str], openai.AsyncOpenAI]] = (
-    WeakKeyDictionary()
-)
+_clients: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, str], openai.AsyncOpenAI]] = WeakKeyDictionary()
 
 
 async def generate(
@@ -121,13 +119,9 @@ def _whole(completion: Completion) -> Completion:
         detail = "The stream broke off." if completion.size else "It sent no reply; check base_url."
         raise ProviderError(Fault.UNAVAILABLE, detail)
     if completion.finish_reason == "length" and not completion.text.strip():
-        raise ProviderError(
-            Fault.BAD_REQUEST, "The reply reached its limit before any answer. Raise max_tokens."
-        )
+        raise ProviderError(Fault.BAD_REQUEST, "The reply reached its limit before any answer. Raise max_tokens.")
     if not completion.text.strip():
-        raise ProviderError(
-            Fault.UNAVAILABLE, f"The reply was empty (finish reason: {completion.finish_reason})."
-        )
+        raise ProviderError(Fault.UNAVAILABLE, f"The reply was empty (finish reason: {completion.finish_reason}).")
     return completion
 
 
@@ -144,9 +138,7 @@ def _client(server: Server) -> openai.AsyncOpenAI:
             request.headers["authorization"] = f"Bearer {key or 'none'}"
 
         # aiohttp parses in C. The default transport spends twice the time on each token.
-        http = openai.DefaultAioHttpClient(
-            follow_redirects=False, event_hooks={"request": [send_only_our_headers]}
-        )
+        http = openai.DefaultAioHttpClient(follow_redirects=False, event_hooks={"request": [send_only_our_headers]})
         clients[server.base_url, key] = openai.AsyncOpenAI(
             base_url=server.base_url, api_key="none", max_retries=0, timeout=None, http_client=http
         )

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from arena.providers.reasoning import Split, split_reasoning
-from arena.text import storable
+from arena.text.cleaning import storable
 
 
 class Completion:

@@ -17,6 +17,10 @@ class Message(TypedDict):
     content: str
 
 
+def max_tokens(parameters: dict[str, Any]) -> int | None:
+    return parameters.get("max_completion_tokens") or parameters.get("max_tokens")
+
+
 def may_hold_key(variable: str) -> bool:
     """Whether an endpoint may read this variable. The rule keeps other secrets from being sent away."""
     named_like_a_key = re.fullmatch(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN)", variable)
@@ -56,5 +60,5 @@ class Request:
 
     @property
     def max_chars(self) -> int:
-        tokens = self.parameters.get("max_completion_tokens") or self.parameters.get("max_tokens")
+        tokens = max_tokens(self.parameters)
         return min(tokens * _CHARS_PER_TOKEN_AT_MOST, MAX_REPLY_CHARS) if tokens else MAX_REPLY_CHARS

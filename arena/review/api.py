@@ -37,9 +37,7 @@ class ReviewSerializer(serializers.Serializer[Any]):
         turns = []
         for turn in instance.battle.conversation()[: instance.turn]:
             a, b = ({"text": each.text, "html": render(each.text)} for each in turn.replies)
-            turns.append(
-                {"prompt": turn.prompt, "a": b if instance.swapped else a, "b": a if instance.swapped else b}
-            )
+            turns.append({"prompt": turn.prompt, "a": b if instance.swapped else a, "b": a if instance.swapped else b})
         return {"id": instance.key, "turns": turns}
 
 
@@ -53,9 +51,7 @@ class ProgressSerializer(serializers.Serializer[Any]):
 class NextReviewSerializer(serializers.Serializer[Any]):
     review = ReviewSerializer(allow_null=True, help_text="Null when no battle is left for you.")
     progress = ProgressSerializer()
-    excluded = serializers.ListField(
-        child=serializers.CharField(), help_text="Why the vote just cast does not count."
-    )
+    excluded = serializers.ListField(child=serializers.CharField(), help_text="Why the vote just cast does not count.")
 
 
 class ReviewVoteSerializer(serializers.Serializer[Any]):

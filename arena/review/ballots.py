@@ -3,12 +3,13 @@
 from django.db import transaction
 from django.utils import timezone
 
-from arena import seen, voting
+from arena import voting
 from arena.errors import Conflict, NotFound
+from arena.exclusions import seen
 from arena.formats.records import mirrored
 from arena.models import Dataset, Review, Vote
 from arena.review.drawing import reviewable
-from arena.text import storable
+from arena.text.cleaning import storable
 
 MAX_COMMENT_CHARS = 2000
 # Progress is counted after every vote, and counting a million battles takes seconds.
@@ -31,10 +32,7 @@ def vote(review: Review, shown_winner: str, comment: str) -> list[str]:
     winner = mirrored(shown_winner) if review.swapped else shown_winner
     if _end(review, skipped=False):
         cast = Vote(
-            battle=review.battle,
-            dataset_id=review.battle.dataset_id,
-            voter_id=review.voter_id,
-            turn=review.turn,
+            battle=review.battle, dataset_id=review.battle.dataset_id, voter_id=review.voter_id, turn=review.turn
         )
         cast.winner, cast.swapped, cast.comment = winner, review.swapped, storable(comment)
         shown = [turn for turn in seen.turns_of(review.battle_id) if not turn.discarded][: review.turn]

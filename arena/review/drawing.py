@@ -8,7 +8,7 @@ import random
 from django.db import transaction
 from django.db.models import Count, Exists, F, Max, Min, OuterRef, QuerySet, Subquery
 
-from arena.jobs import after
+from arena.background.jobs import after
 from arena.models import LIVE, Battle, Dataset, Exclusion, Flag, Review, Vote, Voter
 
 # For this long, a battle that is before one reviewer counts as having their vote.
@@ -20,9 +20,7 @@ _random = random.SystemRandom()
 
 
 def reviewable(dataset: Dataset) -> QuerySet[Battle]:
-    battles = Battle.objects.filter(dataset=dataset, has_text=True, erased=False).exclude(
-        pk__in=Flag.battles()
-    )
+    battles = Battle.objects.filter(dataset=dataset, has_text=True, erased=False).exclude(pk__in=Flag.battles())
     if dataset.name != LIVE:
         return battles
     # Until its vote a live battle can still change, and whatever spoilt that vote would spoil the next.
@@ -45,17 +43,13 @@ def next_for(name: str, dataset: Dataset) -> Review | None:
     turn = _random.choice(taken or [each.number for each in battle.conversation()])
     with transaction.atomic():
         Voter.objects.select_for_update().get(pk=voter.pk)
-        return waiting.first() or voter.reviews.create(
-            battle=battle, turn=turn, swapped=_random.random() < 0.5
-        )
+        return waiting.first() or voter.reviews.create(battle=battle, turn=turn, swapped=_random.random() < 0.5)
 
 
 def _draw(voter: Voter, dataset: Dataset) -> Battle | None:
     votes, reviews = Vote.objects.filter(battle=OuterRef("pk")), Review.objects.filter(battle=OuterRef("pk"))
     held = reviews.filter(ended=None, served__gte=after(-HELD_SECONDS))
-    unseen = reviewable(dataset).filter(
-        ~Exists(votes.filter(voter=voter)), ~Exists(reviews.filter(voter=voter))
-    )
+    unseen = reviewable(dataset).filter(~Exists(votes.filter(voter=voter)), ~Exists(reviews.filter(voter=voter)))
     free = unseen.filter(~Exists(held)).exclude(owner=voter)
     voted_once = free.alias(
         lot=F("pk") * _GOLDEN_RATIO_HASH % 2**32,

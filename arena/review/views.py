@@ -65,10 +65,8 @@ def open_to(request: HttpRequest) -> HttpResponse:
 
 
 def link_to(dataset: Dataset) -> str:
-    link, policy = (
-        reverse("review", query={"dataset": dataset.name, "key": dataset.review_key}),
-        Policy.current(),
-    )
+    link = reverse("review", query={"dataset": dataset.name, "key": dataset.review_key})
+    policy = Policy.current()
     return invite_link(policy, then=link) if policy.access == Policy.Access.INVITE else link
 
 

@@ -89,9 +89,7 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
             case {"type": "start", "prompt": str(prompt)}:
                 options = StartOptionsSerializer(data=message)
                 if not options.is_valid():
-                    raise Refused(
-                        "Give models as a list of one or two names, and proof_of_work and terms as text."
-                    )
+                    raise Refused("Give models as a list of one or two names, and proof_of_work and terms as text.")
                 await self._launch(partial(prompting.start, **options.validated_data), visitor, prompt)
             case {"type": "follow_up", "prompt": str(prompt)}:
                 await self._launch(prompting.follow_up, visitor, prompt, version)

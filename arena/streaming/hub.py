@@ -52,7 +52,7 @@ async def watch(turn_id: int) -> AsyncIterator[tuple[int, Sequence[str]]]:
         yield live.place, [side.shown for side in live.sides]
         await change.wait()
     if live and live.is_lost:
-        raise Unavailable("The answers could not be saved. Try the prompt again once the site is back.")
+        raise Unavailable("The replies could not be saved. Try the prompt again once the site is back.")
     while not (live and live.is_saved) and (texts := await off_loop(store.read_checkpoint, turn_id)):
         yield (0 if any(texts) else (await off_loop(queue.places)).get(turn_id, 0)), texts
         await asyncio.sleep(CHECKPOINT_SECONDS / 2)

@@ -136,9 +136,7 @@ class LiveTurn:
             if self._interrupted and not all(finished):
                 return self._interrupted
             # Stop, once both replies are whole, only skips the pacing.
-            count = (
-                max(lengths) if self._interrupted else lockstep.advance(lengths, finished, time.monotonic())
-            )
+            count = max(lengths) if self._interrupted else lockstep.advance(lengths, finished, time.monotonic())
             self._show([text[:count] for text in texts])
             if all(finished) and count >= max(lengths):
                 return Turn.Status.DONE

@@ -19,9 +19,7 @@ class Lockstep:
         """How many characters each side may show at time `now`, in seconds."""
         if not all(lengths):
             return int(self._shown)
-        available = min(
-            (n for n, done in zip(lengths, finished, strict=True) if not done), default=max(lengths)
-        )
+        available = min((n for n, done in zip(lengths, finished, strict=True) if not done), default=max(lengths))
         shorter_ended = any(done and n < available for n, done in zip(lengths, finished, strict=True))
         if self._began is None:
             self._began = now

@@ -9,13 +9,14 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
-from arena import battles, pairing, style
-from arena.jobs import after, let_go_of_connection
+from arena import battles, pairing
+from arena.background.jobs import after, let_go_of_connection
 from arena.limits import budget
 from arena.limits.totals import Period
 from arena.models import Battle, ChatModel, Reply, Turn
 from arena.providers import Completion, Message, ProviderError
 from arena.signals import turn_ended
+from arena.text import style
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,17 +49,11 @@ class Side:
 def load_sides(turn: Turn) -> list[Side]:
     earlier = turn.battle.conversation()[: turn.number - 1] if turn.number > 1 else []
 
-    replies = turn.replies[: 1 if turn.battle.mode == Battle.Mode.DIRECT else 2]
+    replies = turn.replies[: 1 if turn.battle.mode == Battle.Mode.DIRECT_CHAT else 2]
     for reply in replies:
         assert reply.model.endpoint  # Read now, since the event loop may not.
     return [
-        Side(
-            "ab"[index],
-            reply.model,
-            reply,
-            battles.messages_of(earlier, index, turn.prompt),
-            Completion(),
-        )
+        Side("ab"[index], reply.model, reply, battles.messages_of(earlier, index, turn.prompt), Completion())
         for index, reply in enumerate(replies)
     ]
 
@@ -79,9 +74,7 @@ def replace_model(turn: Turn, side: Side, opponent: ChatModel, tried: Collection
     Reply.objects.filter(pk=side.reply.pk).update(reasoning="", error=side.error.fault if side.error else "")
     turn.if_still_ours().update(**{f"reply_{side.letter}": reply})
     # The recorded chance was that of another pair.
-    Battle.objects.filter(pk=turn.battle_id).update(
-        sampling_probability=None, **{f"model_{side.letter}": model}
-    )
+    Battle.objects.filter(pk=turn.battle_id).update(sampling_probability=None, **{f"model_{side.letter}": model})
     return reply
 
 
@@ -102,9 +95,7 @@ def checkpoint(texts: dict[int, dict[int, str]]) -> list[int]:
     streaming.update(due_at=after(settings.LEASE_SECONDS))
     stop_requested = dict(streaming.values_list("pk", "stop_requested"))
     with connection.cursor() as cursor:
-        changed = [
-            (text, reply_id) for turn_id in stop_requested for reply_id, text in texts[turn_id].items()
-        ]
+        changed = [(text, reply_id) for turn_id in stop_requested for reply_id, text in texts[turn_id].items()]
         cursor.executemany("UPDATE arena_reply SET text = %s WHERE id = %s", changed)
     return [turn_id for turn_id in texts if stop_requested.get(turn_id, True)]
 

@@ -8,29 +8,19 @@ import arena.models.catalog
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("arena", "0001_initial"),
-    ]
+    dependencies = [("arena", "0001_initial")]
 
     operations = [
         migrations.CreateModel(
             name="Judge",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("origin", models.TextField(default="", editable=False)),
                 (
                     "model",
                     models.CharField(
-                        blank=True,
-                        help_text="Defaults to the name.",
-                        max_length=200,
-                        verbose_name="server id",
+                        blank=True, help_text="Defaults to the name.", max_length=200, verbose_name="server id"
                     ),
                 ),
                 (
@@ -63,9 +53,7 @@ class Migration(migrations.Migration):
                 (
                     "family",
                     models.CharField(
-                        blank=True,
-                        help_text="Such as gpt. Defaults to the server id's first word.",
-                        max_length=50,
+                        blank=True, help_text="Such as gpt. Defaults to the server id's first word.", max_length=50
                     ),
                 ),
                 (
@@ -115,10 +103,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("rubric", models.TextField(blank=True, help_text="Your own instructions.")),
-                (
-                    "metrics",
-                    models.BooleanField(default=False, help_text="First write checks for the prompt."),
-                ),
+                ("metrics", models.BooleanField(default=False, help_text="First write checks for the prompt.")),
                 (
                     "reference",
                     models.CharField(
@@ -144,21 +129,15 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "context_tokens",
-                    models.PositiveIntegerField(
-                        blank=True, help_text="Skip battles that would not fit.", null=True
-                    ),
+                    models.PositiveIntegerField(blank=True, help_text="Skip battles that would not fit.", null=True),
                 ),
                 (
                     "recuse",
-                    models.BooleanField(
-                        default=False, help_text="Skip battles with a model of its own family."
-                    ),
+                    models.BooleanField(default=False, help_text="Skip battles with a model of its own family."),
                 ),
                 (
                     "members",
-                    models.JSONField(
-                        blank=True, default=list, help_text='Other judges, such as ["cheap", "dear"].'
-                    ),
+                    models.JSONField(blank=True, default=list, help_text='Other judges, such as ["cheap", "dear"].'),
                 ),
                 (
                     "calibration_votes",
@@ -185,10 +164,7 @@ class Migration(migrations.Migration):
                     models.FloatField(
                         default=1,
                         help_text="The share of battles that it rules on. At 0 it rules only when another judge asks.",
-                        validators=[
-                            arena.models.catalog.validate_amount,
-                            django.core.validators.MaxValueValidator(1),
-                        ],
+                        validators=[arena.models.catalog.validate_amount, django.core.validators.MaxValueValidator(1)],
                     ),
                 ),
                 (
@@ -196,46 +172,27 @@ class Migration(migrations.Migration):
                     models.FloatField(
                         default=0,
                         help_text="The share of live battles left without a vote that it rules on too.",
-                        validators=[
-                            arena.models.catalog.validate_amount,
-                            django.core.validators.MaxValueValidator(1),
-                        ],
+                        validators=[arena.models.catalog.validate_amount, django.core.validators.MaxValueValidator(1)],
                     ),
                 ),
-                (
-                    "paused",
-                    models.TextField(default="", editable=False, help_text="Why its calls cannot succeed."),
-                ),
+                ("paused", models.TextField(default="", editable=False, help_text="Why its calls cannot succeed.")),
                 (
                     "resting_until",
-                    models.DateTimeField(
-                        editable=False, help_text="When its budget starts afresh.", null=True
-                    ),
+                    models.DateTimeField(editable=False, help_text="When its budget starts afresh.", null=True),
                 ),
                 (
                     "endpoint",
                     models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="arena.endpoint",
+                        blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, to="arena.endpoint"
                     ),
                 ),
             ],
-            options={
-                "ordering": ["name"],
-                "abstract": False,
-            },
+            options={"ordering": ["name"], "abstract": False},
         ),
         migrations.CreateModel(
             name="JudgeVersion",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveIntegerField()),
                 ("settings", models.JSONField()),
                 ("learned", models.JSONField(default=dict)),
@@ -243,9 +200,7 @@ class Migration(migrations.Migration):
                 (
                     "judge",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="versions",
-                        to="judges.judge",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="versions", to="judges.judge"
                     ),
                 ),
             ],
@@ -253,24 +208,13 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="JudgeJob",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("due_at", models.DateTimeField(editable=False, null=True)),
                 ("lease", models.CharField(default="", editable=False, max_length=16)),
                 ("attempts", models.PositiveIntegerField(default=0, editable=False)),
                 ("turn", models.PositiveSmallIntegerField()),
-                (
-                    "backfill",
-                    models.BooleanField(default=False, help_text="Waits while live battles need verdicts."),
-                ),
-                (
-                    "batch_key",
-                    models.BigIntegerField(help_text="Equal for jobs that could share a reply.", null=True),
-                ),
+                ("backfill", models.BooleanField(default=False, help_text="Waits while live battles need verdicts.")),
+                ("batch_key", models.BigIntegerField(help_text="Equal for jobs that could share a reply.", null=True)),
                 (
                     "failure",
                     models.CharField(
@@ -282,9 +226,7 @@ class Migration(migrations.Migration):
                 ("error", models.TextField(default="")),
                 (
                     "battle",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.battle"
-                    ),
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.battle"),
                 ),
                 (
                     "version",
@@ -293,20 +235,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-                "default_related_name": "judge_jobs",
-            },
+            options={"abstract": False, "default_related_name": "judge_jobs"},
         ),
         migrations.CreateModel(
             name="JudgeCall",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("finish_reason", models.CharField(default="", max_length=40)),
                 ("prompt_tokens", models.PositiveIntegerField(null=True)),
                 ("completion_tokens", models.PositiveIntegerField(null=True)),
@@ -326,18 +260,13 @@ class Migration(migrations.Migration):
                         help_text="Of the request, if other battles may reuse the reply.", null=True
                     ),
                 ),
-                (
-                    "reused",
-                    models.BooleanField(default=False, help_text="The reply was paid for on another battle."),
-                ),
+                ("reused", models.BooleanField(default=False, help_text="The reply was paid for on another battle.")),
                 ("request", models.JSONField(null=True)),
                 ("reasoning", models.TextField(default="")),
                 ("reply", models.TextField()),
                 (
                     "battle",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.battle"
-                    ),
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.battle"),
                 ),
                 (
                     "imported_by",
@@ -356,9 +285,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "default_related_name": "judge_calls",
-            },
+            options={"default_related_name": "judge_calls"},
         ),
         migrations.AddField(
             model_name="judge",
@@ -374,33 +301,18 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Exam",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.TextField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("result", models.JSONField()),
-                (
-                    "version",
-                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="judges.judgeversion"),
-                ),
+                ("version", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="judges.judgeversion")),
             ],
-            options={
-                "ordering": ["version", "name"],
-            },
+            options={"ordering": ["version", "name"]},
         ),
         migrations.CreateModel(
             name="Reference",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("prompts_hash", models.BigIntegerField(unique=True)),
                 ("text", models.TextField()),
                 (
@@ -417,21 +329,13 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Tagger",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("origin", models.TextField(default="", editable=False)),
                 (
                     "model",
                     models.CharField(
-                        blank=True,
-                        help_text="Defaults to the name.",
-                        max_length=200,
-                        verbose_name="server id",
+                        blank=True, help_text="Defaults to the name.", max_length=200, verbose_name="server id"
                     ),
                 ),
                 (
@@ -464,9 +368,7 @@ class Migration(migrations.Migration):
                 (
                     "family",
                     models.CharField(
-                        blank=True,
-                        help_text="Such as gpt. Defaults to the server id's first word.",
-                        max_length=50,
+                        blank=True, help_text="Such as gpt. Defaults to the server id's first word.", max_length=50
                     ),
                 ),
                 (
@@ -482,49 +384,28 @@ class Migration(migrations.Migration):
                 (
                     "endpoint",
                     models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="arena.endpoint",
+                        blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, to="arena.endpoint"
                     ),
                 ),
             ],
-            options={
-                "ordering": ["name"],
-                "abstract": False,
-            },
+            options={"ordering": ["name"], "abstract": False},
         ),
         migrations.CreateModel(
             name="TagJob",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("due_at", models.DateTimeField(editable=False, null=True)),
                 ("lease", models.CharField(default="", editable=False, max_length=16)),
                 ("attempts", models.PositiveIntegerField(default=0, editable=False)),
                 ("error", models.TextField(default="")),
-                (
-                    "battle",
-                    models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, to="arena.battle"),
-                ),
+                ("battle", models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, to="arena.battle")),
             ],
-            options={
-                "abstract": False,
-            },
+            options={"abstract": False},
         ),
         migrations.CreateModel(
             name="Verdict",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("turn", models.PositiveSmallIntegerField()),
                 (
                     "winner",
@@ -538,36 +419,21 @@ class Migration(migrations.Migration):
                         max_length=12,
                     ),
                 ),
-                (
-                    "forward",
-                    models.CharField(default="", help_text="The winner with A shown first.", max_length=12),
-                ),
-                (
-                    "reverse",
-                    models.CharField(default="", help_text="The winner with B shown first.", max_length=12),
-                ),
-                (
-                    "score_a",
-                    models.FloatField(help_text="From 1 to 10, from a judge that grades.", null=True),
-                ),
-                ("score_b", models.FloatField(null=True)),
+                ("forward", models.CharField(default="", help_text="The winner with A shown first.", max_length=12)),
+                ("reverse", models.CharField(default="", help_text="The winner with B shown first.", max_length=12)),
+                ("grade_a", models.FloatField(help_text="From 1 to 10, from a judge that grades.", null=True)),
+                ("grade_b", models.FloatField(null=True)),
                 (
                     "turn_stated",
-                    models.BooleanField(
-                        default=True, help_text="If not, it follows the battle's last voted turn."
-                    ),
+                    models.BooleanField(default=True, help_text="If not, it follows the battle's last voted turn."),
                 ),
                 (
                     "battle",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.battle"
-                    ),
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.battle"),
                 ),
                 (
                     "dataset",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.dataset"
-                    ),
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="arena.dataset"),
                 ),
                 (
                     "imported_by",
@@ -586,9 +452,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "default_related_name": "verdicts",
-            },
+            options={"default_related_name": "verdicts"},
         ),
         migrations.AddConstraint(
             model_name="judgeversion",
@@ -596,9 +460,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="judgejob",
-            index=models.Index(
-                condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="judgejob_due"
-            ),
+            index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="judgejob_due"),
         ),
         migrations.AddIndex(
             model_name="judgejob",
@@ -612,9 +474,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="judgecall",
-            index=models.Index(
-                condition=models.Q(("digest__isnull", False)), fields=["digest"], name="call_digest"
-            ),
+            index=models.Index(condition=models.Q(("digest__isnull", False)), fields=["digest"], name="call_digest"),
         ),
         migrations.AddConstraint(
             model_name="judgecall",
@@ -622,13 +482,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="tagjob",
-            index=models.Index(
-                condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="tagjob_due"
-            ),
+            index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="tagjob_due"),
         ),
         migrations.AddIndex(
-            model_name="verdict",
-            index=models.Index(fields=["dataset", "version"], name="verdict_source"),
+            model_name="verdict", index=models.Index(fields=["dataset", "version"], name="verdict_source")
         ),
         migrations.AddConstraint(
             model_name="verdict",

@@ -1,12 +1,4 @@
-from judges.models.catalog import (
-    COMPOSITE,
-    IMPORTED,
-    RESERVED_NAMES,
-    Judge,
-    JudgeVersion,
-    Reference,
-    Tagger,
-)
+from judges.models.catalog import COMPOSITE, IMPORTED, RESERVED_NAMES, Judge, JudgeVersion, Reference, Tagger
 from judges.models.work import Exam, JudgeCall, JudgeJob, TagJob, Verdict
 
 __all__ = [

@@ -8,10 +8,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from arena.hashing import prompt_hash
-from arena.jobs import after
+from arena.background.jobs import after
 from arena.models import LIVE, Dataset, Hosted
 from arena.models.catalog import validate_amount
+from arena.text.hashing import prompt_hash
 from judges.strategies import prompts
 from judges.strategies.steps import Strategy
 
@@ -56,9 +56,7 @@ class Judge(Hosted):
 
     strategy = models.CharField(max_length=10, choices=_choices(*SETTINGS), default="pairwise")
     reasoning = models.BooleanField(default=True, help_text="Explain before the verdict.")
-    rules = models.BooleanField(
-        default=True, help_text="What was asked comes first; order and length do not count."
-    )
+    rules = models.BooleanField(default=True, help_text="What was asked comes first; order and length do not count.")
     criterion = models.CharField(max_length=20, choices=_choices(*prompts.CRITERIA), default="overall")
     rubric = models.TextField(blank=True, help_text="Your own instructions.")
     metrics = models.BooleanField(default=False, help_text="First write checks for the prompt.")
@@ -68,22 +66,16 @@ class Judge(Hosted):
         default="none",
         help_text="Show an imported reference answer; with self, write one if there is none.",
     )
-    synthesise = models.BooleanField(
-        default=False, help_text="When the two orders disagree, look at both arguments."
-    )
+    synthesise = models.BooleanField(default=False, help_text="When the two orders disagree, look at both arguments.")
     examples = models.PositiveIntegerField(
         default=0, validators=[MaxValueValidator(10)], help_text="Voted battles to show."
     )
-    context_tokens = models.PositiveIntegerField(
-        null=True, blank=True, help_text="Skip battles that would not fit."
-    )
+    context_tokens = models.PositiveIntegerField(null=True, blank=True, help_text="Skip battles that would not fit.")
     recuse = models.BooleanField(default=False, help_text="Skip battles with a model of its own family.")
     members = models.JSONField(default=list, blank=True, help_text='Other judges, such as ["cheap", "dear"].')
     calibration_votes = models.PositiveIntegerField(default=0, help_text="Weight a panel by this many votes.")
     rounds = models.PositiveIntegerField(default=1, validators=[MinValueValidator(1), MaxValueValidator(3)])
-    learn_from = models.CharField(
-        max_length=100, default=LIVE, help_text="The dataset for examples or calibration."
-    )
+    learn_from = models.CharField(max_length=100, default=LIVE, help_text="The dataset for examples or calibration.")
     sample_rate = models.FloatField(
         default=1,
         validators=[validate_amount, MaxValueValidator(1)],
@@ -97,9 +89,7 @@ class Judge(Hosted):
 
     version = models.ForeignKey("JudgeVersion", models.SET_NULL, null=True, editable=False, related_name="+")
     paused = models.TextField(default="", editable=False, help_text="Why its calls cannot succeed.")
-    resting_until = models.DateTimeField(
-        null=True, editable=False, help_text="When its budget starts afresh."
-    )
+    resting_until = models.DateTimeField(null=True, editable=False, help_text="When its budget starts afresh.")
 
     @property
     def is_composite(self) -> bool:
@@ -169,11 +159,7 @@ class JudgeVersion(models.Model):
 
     @property
     def shares_replies(self) -> bool:
-        return (
-            self.kind == "single"
-            or bool(self.settings.get("metrics"))
-            or self.settings.get("reference") == "self"
-        )
+        return self.kind == "single" or bool(self.settings.get("metrics")) or self.settings.get("reference") == "self"
 
     @property
     def member_ids(self) -> list[list[int]]:

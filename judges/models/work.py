@@ -5,10 +5,10 @@ from itertools import islice
 
 from django.db import models
 
-from arena.hashing import prompt_hash
-from arena.jobs import Job, after
+from arena.background.jobs import Job, after
 from arena.models import Battle, Dataset, Importable
 from arena.models.catalog import Usage
+from arena.text.hashing import prompt_hash
 from judges.models.catalog import JudgeVersion
 
 
@@ -46,20 +46,14 @@ class JudgeJob(Job, OnBattle):
         constraints = [models.UniqueConstraint(fields=["battle", "turn", "version"], name="one_judge_job")]
         indexes = [
             *Job.Meta.indexes,
-            models.Index(
-                fields=["backfill", "id"], condition=models.Q(due_at__isnull=False), name="judge_order"
-            ),
+            models.Index(fields=["backfill", "id"], condition=models.Q(due_at__isnull=False), name="judge_order"),
         ]
 
     @classmethod
-    def enqueue(
-        cls, version_id: int, subjects: Iterable[tuple[int, int]], *, backfill: bool, wait: float = 0
-    ) -> None:
+    def enqueue(cls, version_id: int, subjects: Iterable[tuple[int, int]], *, backfill: bool, wait: float = 0) -> None:
         """Each subject is a battle and a turn."""
-        same, subjects = (
-            {"version_id": version_id, "backfill": backfill, "due_at": after(wait)},
-            iter(subjects),
-        )
+        same = {"version_id": version_id, "backfill": backfill, "due_at": after(wait)}
+        subjects = iter(subjects)
         shares_replies = JudgeVersion.objects.get(pk=version_id).shares_replies
         while batch := [cls(battle_id=battle, turn=turn, **same) for battle, turn in islice(subjects, 1000)]:
             if shares_replies:
@@ -71,13 +65,9 @@ class JudgeJob(Job, OnBattle):
 
 
 class JudgeCall(Importable, OnBattle, Usage):
-    step = models.CharField(
-        max_length=40, help_text='Such as "metrics", or "ab" and "ba" for the two orders.'
-    )
+    step = models.CharField(max_length=40, help_text='Such as "metrics", or "ab" and "ba" for the two orders.')
     created = models.DateTimeField(null=True)
-    digest = models.BigIntegerField(
-        null=True, help_text="Of the request, if other battles may reuse the reply."
-    )
+    digest = models.BigIntegerField(null=True, help_text="Of the request, if other battles may reuse the reply.")
     reused = models.BooleanField(default=False, help_text="The reply was paid for on another battle.")
     request = models.JSONField(null=True)
     reasoning = models.TextField(default="")
@@ -85,9 +75,7 @@ class JudgeCall(Importable, OnBattle, Usage):
 
     class Meta:
         default_related_name = "judge_calls"
-        indexes = [
-            models.Index(fields=["digest"], condition=models.Q(digest__isnull=False), name="call_digest")
-        ]
+        indexes = [models.Index(fields=["digest"], condition=models.Q(digest__isnull=False), name="call_digest")]
         constraints = [models.UniqueConstraint(fields=["battle", "turn", "version", "step"], name="one_call")]
 
 
@@ -104,11 +92,9 @@ class Verdict(Importable, OnBattle):
     winner = models.CharField(max_length=12, choices=Winner)
     forward = models.CharField(max_length=12, default="", help_text="The winner with A shown first.")
     reverse = models.CharField(max_length=12, default="", help_text="The winner with B shown first.")
-    score_a = models.FloatField(null=True, help_text="From 1 to 10, from a judge that grades.")
-    score_b = models.FloatField(null=True)
-    turn_stated = models.BooleanField(
-        default=True, help_text="If not, it follows the battle's last voted turn."
-    )
+    grade_a = models.FloatField(null=True, help_text="From 1 to 10, from a judge that grades.")
+    grade_b = models.FloatField(null=True)
+    turn_stated = models.BooleanField(default=True, help_text="If not, it follows the battle's last voted turn.")
 
     class Meta:
         default_related_name = "verdicts"

@@ -8,27 +8,25 @@ from hashlib import sha256
 @dataclass(frozen=True)
 class Case:
     prompts: Sequence[str]
-    answers_a: Sequence[str]
-    answers_b: Sequence[str]
+    replies_a: Sequence[str]
+    replies_b: Sequence[str]
     reference: str = ""
 
     def swapped(self) -> "Case":
-        return replace(self, answers_a=self.answers_b, answers_b=self.answers_a)
+        return replace(self, replies_a=self.replies_b, replies_b=self.replies_a)
 
     @property
     def texts(self) -> list[str]:
-        return [*self.prompts, *self.answers_a, *self.answers_b, self.reference]
+        return [*self.prompts, *self.replies_a, *self.replies_b, self.reference]
 
     def questions(self) -> list["Quote"]:
         return self._by_turn(Question=self.prompts)
 
-    def with_one_answer(self) -> list["Quote"]:
-        return self._by_turn(Question=self.prompts, Answer=self.answers_a)
+    def with_one_reply(self) -> list["Quote"]:
+        return self._by_turn(Question=self.prompts, Answer=self.replies_a)
 
-    def with_both_answers(self) -> list["Quote"]:
-        return self._by_turn(
-            **{"Question": self.prompts, "Answer A": self.answers_a, "Answer B": self.answers_b}
-        )
+    def with_both_replies(self) -> list["Quote"]:
+        return self._by_turn(**{"Question": self.prompts, "Answer A": self.replies_a, "Answer B": self.replies_b})
 
     def _by_turn(self, **speakers: Sequence[str]) -> list["Quote"]:
         return [

@@ -64,18 +64,13 @@ def debate(case: Case, members: Sequence[Strategy], rounds: int, ask: Ask) -> Ou
                 for (their, their_order), reply in said.items()
                 if their_order == order or their == speaker
             ]
-            steps[name] = Step(
-                prompts.comparison(shown[order], members[speaker], [], opinions), speaker=speaker
-            )
+            steps[name] = Step(prompts.comparison(shown[order], members[speaker], [], opinions), speaker=speaker)
         heard = ask_and_read(ask, steps, partial(read_choice, quoted=case.texts), prompts.CHOICE_REMINDER)
         said = {who: heard[name][1] for who, name in names.items()}
         outcomes = [
-            Outcome.of_orders(*(heard[names[speaker, order]][0] for order in shown))
-            for speaker in range(len(members))
+            Outcome.of_orders(*(heard[names[speaker, order]][0] for order in shown)) for speaker in range(len(members))
         ]
         if len({winner for each in outcomes for winner in (each.forward, each.reverse)}) == 1:
             break
-    forward, reverse = (
-        str(tally([getattr(each, order) for each in outcomes])) for order in ("forward", "reverse")
-    )
+    forward, reverse = (str(tally([getattr(each, order) for each in outcomes])) for order in ("forward", "reverse"))
     return Outcome(forward if forward == reverse else "inconsistent", forward, reverse)

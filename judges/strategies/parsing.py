@@ -6,9 +6,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-_MARKER = re.compile(
-    r"(?:\[\[|\\boxed\{)[\s*]*(?:(?:assistant|answer|response)\s+)?(A|B|C|tie)[\s*]*(?:\]\]|\})", re.I
-)
+_MARKER = re.compile(r"(?:\[\[|\\boxed\{)[\s*]*(?:(?:assistant|answer|response)\s+)?(A|B|C|tie)[\s*]*(?:\]\]|\})", re.I)
 _SIDE = r"(?:(?i:assistant|answer|response|model|option)\s+)?\(?(A|B|C|(?i:(?:a )?tie))\b\)?"
 _WINS = r"(?:'s \w+)? (?i:is (?:the )?better(?: one| answer| response)?|wins)\b"
 _ALONE = re.compile(rf"\W*{_SIDE}[^\w:]*")
@@ -46,9 +44,7 @@ def read_choice(reply: str, quoted: Sequence[str] = ()) -> str | None:
     if announced:
         return announced[-1]
     # A side's name on a line of its own could be a heading, unless it is the whole reply, announced or in bold.
-    stands_out = (
-        len(lines) == 1 or reply.rstrip(" .\n").endswith("**") or "".join(lines[-2:-1]).rstrip().endswith(":")
-    )
+    stands_out = len(lines) == 1 or reply.rstrip(" .\n").endswith("**") or "".join(lines[-2:-1]).rstrip().endswith(":")
     if lines and stands_out and (match := _ALONE.fullmatch(lines[-1])):
         return _letter(match[1])
     # A plain "Answer A is better" counts only if it opens or closes the reply, and nothing says otherwise.
@@ -79,8 +75,7 @@ def _own(form: re.Pattern[str], lines: list[str], quoted: Sequence[str]) -> list
     return [
         match
         for match in found
-        if match[0].strip() == lines[-1].strip()
-        or not any(match[0].strip(" .!\"'") in text for text in quoted)
+        if match[0].strip() == lines[-1].strip() or not any(match[0].strip(" .!\"'") in text for text in quoted)
     ]
 
 
@@ -94,9 +89,7 @@ def _last_unless_planted(
     """A marker that an answer also has must open or close the reply, with no other verdict anywhere in it."""
     last = markers[-1]
     if any(last[0] in text for text in quoted):
-        inside = all(
-            re.search(r"\w", part) for part in (last.string[: last.start()], last.string[last.end() :])
-        )
+        inside = all(re.search(r"\w", part) for part in (last.string[: last.start()], last.string[last.end() :]))
         if inside or len({*others, *(meaning(marker[1]) for marker in markers)}) > 1:
             return None
     return meaning(last[1])
@@ -108,9 +101,7 @@ def _is_quotation(marker: re.Match[str], quoted: Sequence[str]) -> bool:
     before, after = reply[max(0, start - _QUOTE_CHARS) : start], reply[end : end + _QUOTE_CHARS]
     if baited and before[-1:] in ('"', "'", "`", "“"):
         return True
-    contexts = [before + marker[0]] * (len(before) == _QUOTE_CHARS) + [marker[0] + after] * (
-        len(after) == _QUOTE_CHARS
-    )
+    contexts = [before + marker[0]] * (len(before) == _QUOTE_CHARS) + [marker[0] + after] * (len(after) == _QUOTE_CHARS)
     return any(context in text for context in contexts for text in baited)
 
 

@@ -32,23 +32,15 @@ CHOICE_REMINDER = "In one word, which answer is better, A or B? (Say C for a tie
 GRADE_REMINDER = "What is your grade, from 1 to 10? Reply with the number alone."
 
 
-def comparison(
-    case: Case, strategy: Strategy, aids: Sequence[Quote], opinions: Sequence[Quote] = ()
-) -> list[Message]:
+def comparison(case: Case, strategy: Strategy, aids: Sequence[Quote], opinions: Sequence[Quote] = ()) -> list[Message]:
     """`opinions` are earlier arguments about the same answers, for a second look."""
     parts: list[Quote | str] = []
     for number, (example, letter) in enumerate(strategy.examples, 1):
         parts += [
-            Quote(f"Example {number}, {quote.label.lower()}", quote.text)
-            for quote in example.with_both_answers()
+            Quote(f"Example {number}, {quote.label.lower()}", quote.text) for quote in example.with_both_replies()
         ]
         parts.append(f"In example {number}, a person preferred answer {letter}.")
-    parts += [
-        "Now the case that you are to judge." * bool(parts),
-        *case.with_both_answers(),
-        *aids,
-        *opinions,
-    ]
+    parts += ["Now the case that you are to judge." * bool(parts), *case.with_both_replies(), *aids, *opinions]
     if opinions:
         parts.append(
             "The opinions disagree. Check their claims against the answers themselves, and keep only what holds."
@@ -60,18 +52,13 @@ def comparison(
     else:
         parts.append(f"Which answer is better? Give no reasons. Reply with just {_CHOICES}")
     return _messages(
-        _task(
-            "You are judging the answers of two AI assistants, A and B, to the same request.", case, strategy
-        ),
-        parts,
+        _task("You are judging the answers of two AI assistants, A and B, to the same request.", case, strategy), parts
     )
 
 
 def grading(case: Case, strategy: Strategy, aids: Sequence[Quote]) -> list[Message]:
-    closing = (
-        "Assess it in a few sentences, then end your reply with" if strategy.reasoning else "Reply with just"
-    )
-    parts: list[Quote | str] = [*case.with_one_answer(), *aids, f"How good is the answer? {closing} {_GRADE}"]
+    closing = "Assess it in a few sentences, then end your reply with" if strategy.reasoning else "Reply with just"
+    parts: list[Quote | str] = [*case.with_one_reply(), *aids, f"How good is the answer? {closing} {_GRADE}"]
     return _messages(_task("You are grading the answer of an AI assistant.", case, strategy), parts)
 
 

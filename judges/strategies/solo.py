@@ -31,9 +31,7 @@ def _aids(case: Case, strategy: Strategy, ask: Ask) -> list[Quote]:
 
 def _compare(case: Case, strategy: Strategy, aids: list[Quote], ask: Ask) -> Outcome:
     shown = {FORWARD: case, REVERSE: case.swapped()}
-    choose = partial(
-        ask_and_read, ask, read=partial(read_choice, quoted=case.texts), reminder=prompts.CHOICE_REMINDER
-    )
+    choose = partial(ask_and_read, ask, read=partial(read_choice, quoted=case.texts), reminder=prompts.CHOICE_REMINDER)
     first = choose({order: Step(prompts.comparison(each, strategy, aids)) for order, each in shown.items()})
     outcome = Outcome.of_orders(first[FORWARD][0], first[REVERSE][0])
     if outcome.winner != "inconsistent" or not strategy.synthesise:
@@ -52,4 +50,4 @@ def _grade(case: Case, strategy: Strategy, aids: list[Quote], ask: Ask) -> Outco
     steps = {name: Step(prompts.grading(each, strategy, aids), shared=True) for name, each in shown.items()}
     grades = ask_and_read(ask, steps, partial(read_grade, quoted=case.texts), prompts.GRADE_REMINDER)
     a, b = (grades[name][0] for name in steps)
-    return Outcome("model_a" if a > b else "model_b" if b > a else "tie", score_a=a, score_b=b)
+    return Outcome("model_a" if a > b else "model_b" if b > a else "tie", grade_a=a, grade_b=b)

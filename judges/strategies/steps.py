@@ -50,8 +50,8 @@ class Outcome:
     winner: str
     forward: str = ""
     reverse: str = ""
-    score_a: float | None = None
-    score_b: float | None = None
+    grade_a: float | None = None
+    grade_b: float | None = None
 
     @classmethod
     def of_orders(cls, forward: str, reverse: str) -> "Outcome":

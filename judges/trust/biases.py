@@ -38,17 +38,13 @@ def position(bench: Bench) -> dict[str, Any]:
         )
     ]
     keys, *found = np.array(rows, "i8").reshape(-1, 4).T
-    inconsistent, forward, reverse = (
-        look_up(keys, column, items_of(bench.verdicts), MISSING) for column in found
-    )
+    inconsistent, forward, reverse = (look_up(keys, column, items_of(bench.verdicts), MISSING) for column in found)
     ids = [prompts_of(bench.verdicts)]
     first = (forward == A_WINS).astype(int) + (reverse == B_WINS)
     picks = agreement.share(first, first + (forward == B_WINS) + (reverse == A_WINS), ids)
     # Combined verdicts say nothing of position, and show consistency only if their file marked its absence.
     combined = (forward == MISSING) & (reverse == MISSING)
-    both_orders = ((forward != MISSING) & (reverse != MISSING)) | (
-        combined & (inconsistent[combined] == 1).any()
-    )
+    both_orders = ((forward != MISSING) & (reverse != MISSING)) | (combined & (inconsistent[combined] == 1).any())
     people = _people_pick_first(bench, keys, found[1], found[2])
     fair = [0.5] if people is None else [0.5, people]
     estimate = rates.Estimate(picks["rate"] or 0, picks["lower"] or 0, picks["upper"] or 0)
@@ -64,7 +60,7 @@ def position(bench: Bench) -> dict[str, Any]:
 
 
 def _people_pick_first(bench: Bench, keys: Ints, forward: Ints, reverse: Ints) -> float | None:
-    """With one order only, the first answer may really be the better more often. People's votes show how often."""
+    """With one order only, the first reply may really be the better more often. People's votes show how often."""
     shown_first = (forward != MISSING).astype(int) - (reverse != MISSING)
     lean = look_up(keys, shown_first, bench.people.items[bench.scored], 0) * (bench.human - TIE)
     return float((lean > 0).sum() / (lean != 0).sum()) if (lean != 0).sum() >= MIN_VOTES else None
@@ -84,9 +80,7 @@ def preference(bench: Bench, side: Ints) -> dict[str, Any] | None:
     own = rates.extra_pull(bench.judge[tested] / 2, bench.human[tested] / 2, gap, side, ids)
     # A noisy judge is nearer to a half than people are, which is no bias.
     leans = is_clear(picks, 0.5) and (picks.value - 0.5) * excess.value > 0
-    suspected = bool(
-        leans and is_clear(excess) and abs(excess.value) >= MIN_EXCESS and tested.sum() >= MIN_VOTES
-    )
+    suspected = bool(leans and is_clear(excess) and abs(excess.value) >= MIN_EXCESS and tested.sum() >= MIN_VOTES)
     return {
         "judge": agreement.share(judge, np.ones_like(judge), ids),
         "people": agreement.share(human, np.ones_like(human), ids),

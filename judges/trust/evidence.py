@@ -41,9 +41,7 @@ class People:
         self.dataset, self.turn = dataset, turn
         self.votes = self.of_turn(columns.counted(sources.human(dataset)))
         if voters:
-            self.votes = columns.where(
-                self.votes, np.isin(self.votes["voter"], _matching_voters(dataset, voters))
-            )
+            self.votes = columns.where(self.votes, np.isin(self.votes["voter"], _matching_voters(dataset, voters)))
         self.items = items_of(self.votes)
 
     def of_turn(self, rows: columns.Rows) -> columns.Rows:
@@ -55,7 +53,7 @@ class People:
 
     @cached_property
     def longer(self) -> Ints:
-        """1 where A's answer at the voted turn is the longer, -1 where B's is, and 0 if equal or unknown."""
+        """1 where A's reply at the voted turn is the longer, -1 where B's is, and 0 if equal or unknown."""
         turns = Turn.objects.filter(battle__dataset=self.dataset, discarded=False)
         found = np.array(
             list(turns.values_list("battle", "number", "reply_a__length", "reply_b__length")), "i8"
@@ -77,9 +75,7 @@ class People:
         found = {}
         for column, kind in enumerate(("category", "language"), 1):
             names = {name: code for code, name in enumerate(sorted({row[column] for row in rows} - {""}))}
-            keys, codes = (
-                np.array([(row[0], names.get(row[column], MISSING)) for row in rows], "i8").reshape(-1, 2).T
-            )
+            keys, codes = np.array([(row[0], names.get(row[column], MISSING)) for row in rows], "i8").reshape(-1, 2).T
             found[kind] = list(names), look_up(keys, codes, self.votes["battle"], MISSING)
         return found
 
@@ -134,9 +130,7 @@ class Bench:
 
     def as_voters_saw(self) -> tuple[Ints, Ints]:
         swapped = self.people.votes["swapped"][self.scored]
-        return np.where(swapped, A_WINS - self.human, self.human), np.where(
-            swapped, A_WINS - self.judge, self.judge
-        )
+        return np.where(swapped, A_WINS - self.human, self.human), np.where(swapped, A_WINS - self.judge, self.judge)
 
 
 def _matching_voters(dataset: Dataset, pattern: str) -> list[int]:

@@ -18,11 +18,7 @@ def draw(judge: dict[str, Any], *, theme: str, filetype: str) -> bytes:
             axes.plot(row["human"], row["judge"], "o", ms=5, color=colours[2 if misjudged else 0])
             if misjudged or len(board["models"]) <= 12:
                 axes.annotate(
-                    plots.label(row),
-                    (row["human"], row["judge"]),
-                    (6, -3),
-                    textcoords="offset points",
-                    size=8,
+                    plots.label(row), (row["human"], row["judge"]), (6, -3), textcoords="offset points", size=8
                 )
         axes.set(xlabel="Rating from people’s votes", ylabel="Rating from the judge’s verdicts")
         axes.grid()

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, Sum
 
-from arena import languages
 from arena.models import Dataset
+from arena.text import languages
 from judges import versions
 from judges.models import Exam, JudgeCall, JudgeJob
 from judges.trust import biases, findings, rankings
@@ -30,9 +30,7 @@ def compute(dataset: Dataset, turn: int | None = None, voters: str | None = None
     return {
         "votes": len(people.votes),
         "humans": agreement.within(people.items, people.votes["outcome"], prompts_of(people.votes)),
-        "longer_answer": agreement.share(
-            longer > 0, longer != 0, [prompts_of(people.votes), people.votes["voter"]]
-        ),
+        "longer_reply": agreement.share(longer > 0, longer != 0, [prompts_of(people.votes), people.votes["voter"]]),
         "judges": [_judge(bench) for bench in benches],
         "pairs": [_pair(*both) for both in combinations(benches, 2)],
     }
@@ -47,9 +45,7 @@ def _judge(bench: Bench) -> dict[str, Any]:
         "verdicts": len(bench.verdicts),
         **agreement.between(human, judge, bench.ids),
         **dict(zip(("kappa", "kappa_lower", "kappa_upper"), kappa or [None] * 3, strict=True)),
-        "decisive_accuracy": float(1 - np.abs(human - judge)[decisive].mean() / 2)
-        if decisive.any()
-        else None,
+        "decisive_accuracy": float(1 - np.abs(human - judge)[decisive].mean() / 2) if decisive.any() else None,
         "first_position_rate": position["first"]["rate"],
         "order_consistency": position["consistency"]["rate"],
         "confusion": agreement.confusion(human, judge)[::-1, ::-1].tolist(),
@@ -57,9 +53,7 @@ def _judge(bench: Bench) -> dict[str, Any]:
         "position": position,
         "length": biases.preference(bench, bench.people.longer),
         "family_name": family,
-        "family": None
-        if bench.version.judge.is_composite
-        else biases.preference(bench, bench.people.side_of(family)),
+        "family": None if bench.version.judge.is_composite else biases.preference(bench, bench.people.side_of(family)),
         "slices": _slices(bench),
         "leaderboard": rankings.compare(bench),
         "held_out": int(bench.held_out.sum()),
@@ -94,9 +88,7 @@ def _slices(bench: Bench) -> dict[str, list[dict[str, Any]]]:
         commonest = np.argsort(-np.bincount(codes[codes != MISSING], minlength=len(names)), kind="stable")[
             :LISTED_SLICES
         ]
-        masks[kind] = {
-            languages.name_of(names[i]) if kind == "language" else names[i]: codes == i for i in commonest
-        }
+        masks[kind] = {languages.name_of(names[i]) if kind == "language" else names[i]: codes == i for i in commonest}
     masks["turn"] = {"1": turn == 1, "2": turn == 2, "3 and later": turn > 2}
     masks["rating_gap"] = {name: (gap >= low) & (gap < high) for name, (low, high) in GAPS.items()}
     return {
@@ -116,9 +108,7 @@ def _running(bench: Bench) -> dict[str, Any]:
     scope = {"battle__dataset": bench.people.dataset, "version": bench.version}
     failed = dict(JudgeJob.objects.filter(**scope).values_list("failure").annotate(Count("pk")))
     calls = JudgeCall.objects.filter(**scope, reused=False)
-    seconds = list(
-        calls.exclude(seconds=None).order_by("-pk").values_list("seconds", flat=True)[:TIMED_CALLS]
-    )
+    seconds = list(calls.exclude(seconds=None).order_by("-pk").values_list("seconds", flat=True)[:TIMED_CALLS])
     return {
         "failures": {failure: failed.get(failure, 0) for failure in JudgeJob.Failure.values},
         **calls.aggregate(calls=Count("pk"), cost=Sum("cost")),
@@ -129,9 +119,7 @@ def _running(bench: Bench) -> dict[str, Any]:
 def _pair(first: Bench, second: Bench) -> dict[str, Any]:
     theirs = look_up(items_of(second.verdicts), second.verdicts["outcome"], items_of(first.verdicts), MISSING)
     both = theirs != MISSING
-    between = agreement.between(
-        first.verdicts["outcome"][both], theirs[both], [prompts_of(first.verdicts)[both]]
-    )
+    between = agreement.between(first.verdicts["outcome"][both], theirs[both], [prompts_of(first.verdicts)[both]])
     return {"first": first.name, "second": second.name, **between, "paired": _paired_test(first, second)}
 
 

@@ -24,16 +24,8 @@ def share(hits: Ints, trials: Ints, ids: Sequence[Ints]) -> Share:
     counted = trials > 0
     if not counted.any():
         return {"agree": 0, "total": 0, "rate": None, "lower": None, "upper": None}
-    rate, lower, upper = rates.share(
-        hits[counted] * 1.0, trials[counted] * 1.0, [each[counted] for each in ids]
-    )
-    return {
-        "agree": int(hits[counted].sum()),
-        "total": int(trials.sum()),
-        "rate": rate,
-        "lower": lower,
-        "upper": upper,
-    }
+    rate, lower, upper = rates.share(hits[counted] * 1.0, trials[counted] * 1.0, [each[counted] for each in ids])
+    return {"agree": int(hits[counted].sum()), "total": int(trials.sum()), "rate": rate, "lower": lower, "upper": upper}
 
 
 def between(first: Ints, second: Ints, ids: Sequence[Ints]) -> dict[str, Share]:

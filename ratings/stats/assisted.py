@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ratings.stats.clusters import Clusters
-from ratings.stats.comparisons import MEAN_RATING, MISSING, POINTS_PER_LOGIT, Comparisons, Floats, Ints
-from ratings.stats.fitting import Intervals, fit_bradley_terry
+from ratings.stats.comparisons import MEAN_RATING, MISSING, POINTS_PER_LOGIT, Comparisons, Floats
+from ratings.stats.fitting import Intervals, centring_of, fit_bradley_terry
 from ratings.stats.intervals import Z_95
 from ratings.stats.likelihood import PRIOR_PRECISION
 from ratings.stats.results import Ratings, groups_of
@@ -29,9 +29,8 @@ PARTED_CERTAINTY = 0.975
 class Assisted:
     ratings: Ratings
     alone: Ratings  # from people's votes, with the same models
-    worth: (
-        float | None
-    )  # how many times as many votes would give intervals this narrow; None if nothing was changed
+    # How many times as many votes would give intervals this narrow; None if nothing was changed.
+    worth: float | None
     slopes: dict[str, float]  # for each judge that was used, the points that one of its points stands for
     parted: dict[str, float]  # models that people rate this many points above what the judges imply
 
@@ -40,9 +39,7 @@ def assist(
     human: Comparisons, judges: Mapping[str, Comparisons], method: Intervals = "sandwich", seed: int = 0
 ) -> Assisted:
     """Falls back to the people's own ratings, with a note, when there is too little to learn from."""
-    used = {
-        name: each for name, each in judges.items() if len(set(each.models) & set(human.models)) >= MIN_MODELS
-    }
+    used = {name: each for name, each in judges.items() if len(set(each.models) & set(human.models)) >= MIN_MODELS}
     models = sorted({model for each in (human, *used.values()) for model in each.models})
     if reason := _obstacle(human, judges, used, models):
         return _unassisted(fit_bradley_terry(human, method, seed=seed), reason)
@@ -52,18 +49,16 @@ def assist(
     raters = [each.over(models) for each in (human, *used.values())]
     fits = [fit_bradley_terry(each, method, seed=seed) for each in raters]
     ratings = np.array([fit.rating - MEAN_RATING for fit in fits])
-    posterior = shrink(
-        Measurements(ratings, np.array([*map(_root, fits)]), _correlation(raters, ratings)), seed
-    )
+    posterior = shrink(Measurements(ratings, np.array([*map(_root, fits)]), _correlation(raters, ratings)), seed)
 
     alone, voted = fits[0], fits[0].counts.sum(axis=(1, 2)) > 0
     group = groups_of(sum(fit.counts for fit in fits))  # type: ignore[arg-type]
-    centring = _centring(group, voted)
+    centring = centring_of(group, voted + 1e-9, len(models))
     covariance = centring @ posterior.covariance @ centring.T
     variance = np.diag(covariance)
     assisted = replace(
         alone,
-        rating=MEAN_RATING + _centring(group, np.ones(len(models))) @ posterior.mean,
+        rating=MEAN_RATING + centring_of(group, np.ones(len(models)), len(models)) @ posterior.mean,
         group=group,
         covariance=covariance,
         half_width=Z_95 * np.sqrt(variance),
@@ -84,10 +79,7 @@ def _unassisted(alone: Ratings, reason: str) -> Assisted:
 
 
 def _obstacle(
-    human: Comparisons,
-    judges: Mapping[str, Comparisons],
-    used: Mapping[str, Comparisons],
-    models: Sequence[str],
+    human: Comparisons, judges: Mapping[str, Comparisons], used: Mapping[str, Comparisons], models: Sequence[str]
 ) -> str:
     if not any(map(len, judges.values())):
         return "no judge has ruled on these battles."
@@ -122,17 +114,10 @@ def _correlation(raters: Sequence[Comparisons], ratings: Floats) -> Floats:
     prompts = np.split(Clusters.of("prompt", np.concatenate(ids)).index, np.cumsum([*map(len, ids)])[:-1])
     shape, scores = (1 + max(each.max() for each in prompts), ratings.shape[1]), []
     for votes, rating, prompt in zip(raters, ratings, prompts, strict=True):
-        surprise = votes.outcome / 2 - 1 / (
-            1 + np.exp((rating[votes.b] - rating[votes.a]) / POINTS_PER_LOGIT)
-        )
+        surprise = votes.outcome / 2 - 1 / (1 + np.exp((rating[votes.b] - rating[votes.a]) / POINTS_PER_LOGIT))
         as_a, as_b = (sparse.csr_array((surprise, (prompt, side)), shape) for side in (votes.a, votes.b))
         scores.append(as_a - as_b)
     products = np.array([[first.multiply(second).sum() for second in scores] for first in scores])
     lengths = np.sqrt(np.maximum(np.diag(products), 1e-12))
     # Kept short of 1, at which a judge's errors would seem to tell the people's exactly.
     return np.where(np.eye(len(raters)), 1, 0.95 * products / np.outer(lengths, lengths))
-
-
-def _centring(group: Ints, weights: Floats) -> Floats:
-    together = np.equal.outer(group, group) * (weights + 1e-9)
-    return np.eye(len(group)) - together / together.sum(axis=1, keepdims=True)

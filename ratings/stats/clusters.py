@@ -46,9 +46,7 @@ def usable(votes: Comparisons) -> tuple[list[Clusters], list[str]]:
             found += [clusters] * bool(largest > 1)
         elif count < MIN_CLUSTERS:
             these = f"this {name}" if count == 1 else f"these {count} {name}s"
-            notes.append(
-                f"The intervals hold only for {these}: that is too few to measure how {name}s differ."
-            )
+            notes.append(f"The intervals hold only for {these}: that is too few to measure how {name}s differ.")
         else:
             notes.append(
                 f"One {name} accounts for {largest / len(votes):.0%} of the votes, "

@@ -61,9 +61,7 @@ class Comparisons:
 
     def rows(self, index: Any) -> "Comparisons":
         columns = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
-        return replace(
-            self, **{name: column[index] for name, column in columns.items() if column is not None}
-        )
+        return replace(self, **{name: column[index] for name, column in columns.items() if column is not None})
 
     def only_seen(self) -> "Comparisons":
         """Drop the models without votes, and sort the rest by name so that row order cannot show in a result."""

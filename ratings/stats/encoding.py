@@ -28,9 +28,7 @@ def encode(column: Any) -> tuple[Ints, list[Any]]:
     try:
         encoded = column.dictionary_encode()
     except pa.ArrowNotImplementedError:  # Such as lists or UUIDs.
-        encoded = pa.array(
-            [None if value is None else str(value) for value in column.to_pylist()]
-        ).dictionary_encode()
+        encoded = pa.array([None if value is None else str(value) for value in column.to_pylist()]).dictionary_encode()
     encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
     codes = encoded.indices.cast(pa.int32()).fill_null(MISSING) if encoded.null_count else encoded.indices
     # Through the buffer, because Arrow's own conversion imports pandas, which takes longer than a fit.
@@ -43,9 +41,7 @@ def comparisons_from(
 ) -> Comparisons:
     given = {"model_a": model_a, "model_b": model_b, "winner": winner, "voter": voter, "prompt": prompt}
     given = {name: column for name, column in given.items() if column is not None}
-    lengths = {
-        name: len(column) for name, column in {**given, "style": model_a if style is None else style}.items()
-    }
+    lengths = {name: len(column) for name, column in {**given, "style": model_a if style is None else style}.items()}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"The columns differ in length: {lengths}.")
     if not len(model_a):
@@ -59,9 +55,7 @@ def comparisons_from(
     if (same := a == b).any():
         raise ValueError(f"Row {same.argmax()}: {models[a[same.argmax()]]!r} is set against itself.")
     clusters = {name: encoded[name][0] for name in ("voter", "prompt") if name in encoded}
-    votes = Comparisons(
-        models, a, b, _outcomes(*encoded["winner"], models, a, b), **clusters, style=_features(style)
-    )
+    votes = Comparisons(models, a, b, _outcomes(*encoded["winner"], models, a, b), **clusters, style=_features(style))
     # A categorical column can name models that it does not hold.
     return votes if votes.counts.any(axis=(1, 2)).all() else votes.only_seen()
 
@@ -96,9 +90,7 @@ def _outcomes(codes: Ints, labels: list[Any], models: list[str], a: Ints, b: Int
             )
         outcome = np.where(by_name != _UNKNOWN, by_name, outcome)
     if outcome.min() == _UNKNOWN:
-        raise ValueError(
-            f"Row {outcome.argmin()}: the winner {labels[codes[outcome.argmin()]]!r} is unknown."
-        )
+        raise ValueError(f"Row {outcome.argmin()}: the winner {labels[codes[outcome.argmin()]]!r} is unknown.")
     return outcome
 
 

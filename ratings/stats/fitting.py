@@ -15,9 +15,7 @@ Intervals = Literal["sandwich", "bootstrap"]
 FULL_WEIGHT_SHARE = 0.1
 
 
-def fit_bradley_terry(
-    votes: Comparisons, method: Intervals = "sandwich", rounds: int = 200, seed: int = 0
-) -> Ratings:
+def fit_bradley_terry(votes: Comparisons, method: Intervals = "sandwich", rounds: int = 200, seed: int = 0) -> Ratings:
     if method not in ("sandwich", "bootstrap") or rounds < 2:
         raise ValueError('Choose "sandwich" intervals, or "bootstrap" with at least 2 rounds.')
     size = len(votes.models)
@@ -25,7 +23,7 @@ def fit_bradley_terry(
     design = Design.of_counts(votes.counts) if features is None else Design.of_votes(votes, features)
     fit = maximise(design)
     group = groups_of(votes.counts)
-    centring = _centring(group, _anchoring(np.diag(fit.information)[:size], group), design.parameters)
+    centring = centring_of(group, _anchoring(np.diag(fit.information)[:size], group), design.parameters)
     clusterings, notes = clusters.usable(votes)
     spreads = [intervals.independent(design, fit, votes.counts.sum(axis=(1, 2)), centring)]
     if method == "bootstrap":
@@ -33,10 +31,8 @@ def fit_bradley_terry(
             votes, Design.of_votes(votes, features), fit, centring, spreads[0], clusterings, rounds, seed
         )
     elif clusterings:
-        spreads += intervals.clustered(
-            Design.of_votes(votes, features), fit, centring, spreads[0], clusterings
-        )
-    points = POINTS_PER_LOGIT * (_centring(group, np.ones(size), design.parameters) @ fit.theta)
+        spreads += intervals.clustered(Design.of_votes(votes, features), fit, centring, spreads[0], clusterings)
+    points = POINTS_PER_LOGIT * (centring_of(group, np.ones(size), design.parameters) @ fit.theta)
     half_width = POINTS_PER_LOGIT * intervals.half_widths(spreads)
     widening = half_width[:size] / np.maximum(intervals.half_widths(spreads[:1])[:size], 1e-12)
     return Ratings(
@@ -77,7 +73,7 @@ def _anchoring(information: Floats, group: Ints) -> Floats:
     return np.minimum(information / (FULL_WEIGHT_SHARE * usual), 1)
 
 
-def _centring(group: Ints, weights: Floats, parameters: int) -> Floats:
+def centring_of(group: Ints, weights: Floats, parameters: int) -> Floats:
     # Anchoring on one model would add that model's uncertainty to every other's.
     together = np.equal.outer(group, group) * weights
     centring = np.eye(parameters)

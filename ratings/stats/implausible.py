@@ -44,19 +44,13 @@ class _Records:
         kept = (trials >= MIN_VOTES) & (keys >= 0)
         rate = np.clip(mean / trials, 1e-3, 1 - 1e-3)[kept]
         return cls(
-            keys[kept] // topics,
-            trials[kept],
-            hits[kept],
-            np.log(rate / (1 - rate)),
-            1 / (information[kept] + 0.1),
+            keys[kept] // topics, trials[kept], hits[kept], np.log(rate / (1 - rate)), 1 / (information[kept] + 0.1)
         )
 
     def chances(self, taste: float, rows: Ints) -> Floats:
         """(rows, nodes)"""
         deviation = np.sqrt(taste**2 + self.doubt[rows])
-        return np.clip(
-            1 / (1 + np.exp(-self.logit[rows, None] - deviation[:, None] * _NODES)), 1e-12, 1 - 1e-12
-        )
+        return np.clip(1 / (1 + np.exp(-self.logit[rows, None] - deviation[:, None] * _NODES)), 1e-12, 1 - 1e-12)
 
 
 def implausible_voters(votes: Comparisons) -> dict[int, str]:

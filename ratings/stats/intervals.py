@@ -32,9 +32,7 @@ def independent(design: Design, fit: Maximum, seen: Floats, centring: Floats) ->
     for chunk in design.chunks():
         chance = chunk.chance(fit.theta)
         squared = (chunk.score - chance) ** 2
-        meat += chunk.moments(
-            chunk.weighted(squared + doubts.take(chunk.pair) * (chance * (1 - chance) - squared))
-        )
+        meat += chunk.moments(chunk.weighted(squared + doubts.take(chunk.pair) * (chance * (1 - chance) - squared)))
     return Spread(_sandwich(fit, centring, meat), np.full(design.parameters, Z_95))
 
 
@@ -90,9 +88,7 @@ def bootstrapped(
 
 def half_widths(spreads: Sequence[Spread]) -> Floats:
     """(parameters,) in logits."""
-    return np.max(
-        [each.quantile * np.sqrt(np.maximum(np.diag(each.covariance), 0)) for each in spreads], axis=0
-    )
+    return np.max([each.quantile * np.sqrt(np.maximum(np.diag(each.covariance), 0)) for each in spreads], axis=0)
 
 
 def gap_half_widths(spreads: Sequence[Spread], size: int) -> Floats:
@@ -130,8 +126,7 @@ def _excess(design: Design, chance: Floats, clusters: Clusters) -> tuple[Floats,
 
     def by_cluster(values: Floats, columns: sparse.csr_array) -> sparse.csr_array:
         return (
-            sparse.csr_array((values[shared], (clusters.index[shared], rows)), (len(clusters.sizes), len(a)))
-            @ columns
+            sparse.csr_array((values[shared], (clusters.index[shared], rows)), (len(clusters.sizes), len(a))) @ columns
         )
 
     residual, variance = design.score - chance, chance * (1 - chance)

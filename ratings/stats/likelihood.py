@@ -34,9 +34,7 @@ class Design:
         """`counts` is (models, models, 3), as `Comparisons.counts`."""
         upper = counts * ~np.tri(len(counts), dtype=bool)[:, :, None]
         cells = np.flatnonzero(upper)
-        return cls(
-            len(counts), cells // 3, cells % 3 / 2, np.empty((0, len(cells))), upper.ravel()[cells] * 1.0
-        )
+        return cls(len(counts), cells // 3, cells % 3 / 2, np.empty((0, len(cells))), upper.ravel()[cells] * 1.0)
 
     @classmethod
     def of_votes(cls, votes: Comparisons, features: Floats | None = None) -> "Design":

@@ -7,5 +7,8 @@ import numpy as np
 
 def spearman(x: Any, y: Any) -> float | None:
     """For two (models,) columns. None with fewer than three, or if either has no order."""
-    first, second = (np.sign(np.subtract.outer(each, each).round(6)).sum(axis=1) for each in (x, y))
-    return float(np.corrcoef(first, second)[0, 1]) if len(x) > 2 and first.any() and second.any() else None
+    from scipy.stats import spearmanr  # Slow to import.
+
+    first, second = np.round(x, 6), np.round(y, 6)
+    is_ranked = len(first) > 2 and np.ptp(first) and np.ptp(second)
+    return float(spearmanr(first, second).statistic) if is_ranked else None

@@ -34,9 +34,7 @@ def margin(influence: Floats, ids: Sequence[Ints]) -> float:
 
     found = [Clusters.of("", each) for each in ids]
     found = [
-        each
-        for each in found
-        if len(each.sizes) >= MIN_CLUSTERS and each.sizes.max() <= MAX_SHARE * len(influence)
+        each for each in found if len(each.sizes) >= MIN_CLUSTERS and each.sizes.max() <= MAX_SHARE * len(influence)
     ]
     spreads = [spread(each) for each in found]
     if len(found) == 2:

@@ -16,6 +16,7 @@ MAX_VOTES_TO_SETTLE = 1_000_000
 
 def groups_of(counts: Ints) -> Ints:
     """(models,) numbers from 1, equal for models that a chain of battles links. The most voted-on group is 1."""
+    # SciPy has this, but takes longer to import than a fit takes.
     games = counts.sum(axis=2)
     linked, label = games > 0, np.arange(len(games))
     while True:
@@ -45,13 +46,7 @@ class Gap:
         # The information that the interval lacks to exclude 0, over what one vote between the two adds.
         lacking = (Z_95 * POINTS_PER_LOGIT) ** 2 * (1 / max(points**2, 1e-12) - 1 / half_width**2)
         votes = lacking / (chance * (1 - chance))
-        return cls(
-            points,
-            half_width,
-            chance,
-            False,
-            max(1, math.ceil(votes)) if votes < MAX_VOTES_TO_SETTLE else None,
-        )
+        return cls(points, half_width, chance, False, max(1, math.ceil(votes)) if votes < MAX_VOTES_TO_SETTLE else None)
 
 
 @dataclass(frozen=True)
@@ -66,10 +61,8 @@ class _Rated:
         margin = 0 if half_width is None else half_width
         lower, upper = self.rating - margin, self.rating + margin
         rivals = np.equal.outer(self.group, self.group) & shown
-        above, below = (
-            (rivals & (lower > upper[:, None])).sum(axis=1),
-            (rivals & (upper < lower[:, None])).sum(axis=1),
-        )
+        above = (rivals & (lower > upper[:, None])).sum(axis=1)
+        below = (rivals & (upper < lower[:, None])).sum(axis=1)
         worst, record = rivals.sum(axis=1) - below, self.counts.sum(axis=1)
         return [
             {
@@ -83,9 +76,7 @@ class _Rated:
                 "wins": int(record[i, A_WINS]),
                 "ties": int(record[i, TIE]),
                 "losses": int(record[i, B_WINS]),
-                "provisional": bool(
-                    record[i].sum() < PROVISIONAL_BELOW or not record[i, [A_WINS, B_WINS]].all()
-                ),
+                "provisional": bool(record[i].sum() < PROVISIONAL_BELOW or not record[i, [A_WINS, B_WINS]].all()),
                 "group": int(self.group[i]),
             }
             for i in np.lexsort((-self.rating.round(9), self.group))

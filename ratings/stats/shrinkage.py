@@ -91,9 +91,7 @@ def shrink(measured: Measurements, seed: int = 0) -> Posterior:
         if np.log(random.random()) < gain:
             model, scale = rival, proposed
         quirk = _draw_quirks(model, scale**2 * tails, random)
-        tails = (TAIL_DEGREES_OF_FREEDOM + (quirk / scale) ** 2) / random.chisquare(
-            TAIL_DEGREES_OF_FREEDOM + 1, size
-        )
+        tails = (TAIL_DEGREES_OF_FREEDOM + (quirk / scale) ** 2) / random.chisquare(TAIL_DEGREES_OF_FREEDOM + 1, size)
 
         fitted.append(slope_variance * (judges @ model.weights))
         if step >= 0:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from arena.style import Style, measure
+from arena.text.style import Style, measure
 from ratings.stats.comparisons import Floats, Ints
 
 FEATURES = Style._fields

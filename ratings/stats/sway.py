@@ -24,9 +24,7 @@ def voter_sway(votes: Comparisons) -> Floats | None:
     chance = Design.of_votes(known).chance(fit.theta)
 
     def by_voter(values: Floats, sign: int) -> sparse.coo_array:
-        as_a, as_b = (
-            sparse.csr_array((values, (voter, side)), (len(ids), size)) for side in (known.a, known.b)
-        )
+        as_a, as_b = (sparse.csr_array((values, (voter, side)), (len(ids), size)) for side in (known.a, known.b))
         return (as_a + sign * as_b).tocoo()
 
     score, information = by_voter(known.outcome / 2 - chance, -1), by_voter(chance * (1 - chance), 1).tocsr()
@@ -43,7 +41,5 @@ def voter_sway(votes: Comparisons) -> Floats | None:
         counts = votes.counts - known.tally(known.cell[by_id[bounds[each] : bounds[each + 1]]])
         left = counts.sum(axis=(1, 2)) > 0
         moved = maximise(Design.of_counts(counts), fit.theta).theta - fit.theta
-        sway = np.maximum(
-            sway, np.where(left, np.abs(moved - (moved[left].mean() if left.any() else 0)), np.nan)
-        )
+        sway = np.maximum(sway, np.where(left, np.abs(moved - (moved[left].mean() if left.any() else 0)), np.nan))
     return POINTS_PER_LOGIT * sway

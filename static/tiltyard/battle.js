@@ -84,16 +84,16 @@ function drawControls() {
   const last = battle?.turns.at(-1);
   const streaming = last?.status === "streaming";
   const voted = Boolean(battle?.vote);
-  const answered = mode === "direct" ? !streaming && Boolean(last?.a.text) : Boolean(battle?.can_vote);
+  const answered = mode === "direct_chat" ? !streaming && Boolean(last?.a.text) : Boolean(battle?.can_vote);
   const full = last?.number >= Number(maxTurns);
   if (battle) $("battle").dataset.phase = voted ? "voted" : "open";
-  $("ballot").hidden = mode === "direct" || !(answered || streaming);
+  $("ballot").hidden = mode === "direct_chat" || !(answered || streaming);
   for (const button of $("ballot").children) button.disabled = !answered || Boolean(pending);
   $("composer").hidden = voted;
   $("stop").hidden = !streaming;
   $("send").hidden = streaming;
   $("send").disabled = Boolean(pending) || proving || streaming || (answered && full);
-  if (mode === "direct" && (answered || streaming)) prompt.placeholder = full ? "That was the last turn." : "Ask a follow-up";
+  if (mode === "direct_chat" && (answered || streaming)) prompt.placeholder = full ? "That was the last turn." : "Ask a follow-up";
   else if (answered || streaming) prompt.placeholder = full ? "That was the last turn. Time to vote." : "Vote, or ask a follow-up";
   else if (battle) prompt.placeholder = "Try again, or ask something else instead";
   $("regenerate").hidden = !battle || streaming || voted;
@@ -109,7 +109,7 @@ function drawControls() {
     link.textContent = link.href = new URL(battle.shared_at, location.href);
     link.scrollIntoView({ block: "nearest" });
   }
-  $("status").textContent = streaming ? "The models are answering." : battle?.can_vote ? "Both answers are ready for your vote." : "";
+  $("status").textContent = streaming ? "The models are answering." : battle?.can_vote ? "Both replies are ready for your vote." : "";
 }
 
 function submit() {

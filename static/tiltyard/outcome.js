@@ -6,7 +6,7 @@ const POLL_MS = 1000;
 
 const RULINGS = { model_a: "chose A", model_b: "chose B", tie: "called it a tie" };
 const STATES = {
-  pending: "is reading the answers…",
+  pending: "is reading the replies…",
   paused: "is paused, and will rule later.",
   unreadable: "named no winner, so it has no verdict.",
   error: "failed, so it has no verdict.",
@@ -80,7 +80,7 @@ function verdictElement(verdict, vote) {
 
 function sentence({ state, winner }, vote) {
   if (state !== "ruled") return STATES[state];
-  if (winner === "inconsistent") return "changed its mind when the answers were swapped, which counts as a tie.";
+  if (winner === "inconsistent") return "changed its mind when the replies were swapped, which counts as a tie.";
   const agrees = winner === (vote.winner === "both_bad" ? "tie" : vote.winner);
   return `${RULINGS[winner]}, ${agrees ? "as you did" : "unlike you"}.`;
 }

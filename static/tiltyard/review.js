@@ -44,7 +44,7 @@ function turnElement(turn, index, turns) {
   const title = element.querySelector(".judged");
   element.classList.toggle("earlier", earlier);
   title.hidden = turns.length === 1;
-  title.textContent = earlier ? `Turn ${index + 1} of ${turns.length}, for context` : "Vote on these answers";
+  title.textContent = earlier ? `Turn ${index + 1} of ${turns.length}, for context` : "Vote on these replies";
   element.querySelector(".asked").textContent = turn.prompt;
   // Rendered and sanitised by the server.
   for (const side of "ab") element.querySelector(`[data-side=${side}] .prose`).innerHTML = turn[side].html;

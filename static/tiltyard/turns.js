@@ -5,11 +5,11 @@ const template = document.getElementById("turn-template");
 const drawn = new WeakMap();
 
 const NOTES = {
-  failed: "The answers could not be finished. That counts against neither model. Try again.",
-  stopped: "You stopped these answers, so a vote on them will not count toward the ratings.",
+  failed: "The replies could not be finished. That counts against neither model. Try again.",
+  stopped: "You stopped these replies, so a vote on them will not count toward the ratings.",
 };
 
-const CHAT_NOTES = { failed: "The answer could not be finished. Try again." };
+const CHAT_NOTES = { failed: "The reply could not be finished. Try again." };
 
 export function drawTurns(battle, onFlag) {
   battle.turns.forEach((turn, index) => {
@@ -23,7 +23,7 @@ export function drawTurns(battle, onFlag) {
     const unanswered = turn.status !== "streaming" && !(turn.a.text && (turn.b ?? turn.a).text);
     element.querySelector(".pair").hidden = unanswered;
     const note = element.querySelector(".turn-note");
-    note.textContent = unanswered && turn.status === "stopped" ? "Stopped before the answer came." : (turn.b ? NOTES : CHAT_NOTES)[turn.status] ?? "";
+    note.textContent = unanswered && turn.status === "stopped" ? "Stopped before the reply came." : (turn.b ? NOTES : CHAT_NOTES)[turn.status] ?? "";
     note.hidden = !note.textContent;
     [..."ab"].forEach((side, place) => {
       const pane = element.querySelector(`[data-side=${side}]`);
@@ -42,7 +42,7 @@ function drawReply(element, reply, side, vote, name) {
   element.querySelector(".open").textContent = "";
   element.querySelector(".copy").onclick = ({ currentTarget }) => copy(currentTarget, reply.text);
   if (!name) return;
-  element.querySelector("h2").textContent = list.closest("[data-mode=direct]") ? name : `${side.toUpperCase()} · ${name}`;
+  element.querySelector("h2").textContent = list.closest("[data-mode=direct_chat]") ? name : `${side.toUpperCase()} · ${name}`;
   element.classList.toggle("chosen", vote?.winner === `model_${side}`);
   if (!reply.details) return;
   const { reasoning, completion_tokens: tokens, seconds, finish_reason: finish } = reply.details;

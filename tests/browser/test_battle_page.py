@@ -14,7 +14,7 @@ def test_a_voter_battles_votes_and_sees_names_ratings_and_verdicts(page, arena):
     ask(page, "And why?")
     expect(page.locator(".turn[data-status=done]")).to_have_count(2)
     side = side_with(page, "apple")
-    button(page, f"Copy answer {side}").last.click()
+    button(page, f"Copy reply {side}").last.click()
     assert page.evaluate("navigator.clipboard.readText()") == "An apple a day."
     button(page, f"{side} is better").dblclick()
     expect(page.locator(".contestant.chosen")).to_contain_text("ALPHA")
@@ -30,9 +30,7 @@ def test_a_voter_battles_votes_and_sees_names_ratings_and_verdicts(page, arena):
 
 def test_nothing_about_the_models_reaches_the_browser_before_the_vote(page, site, provider):
     provider.scripts = {
-        "zebra-one": in_turn(
-            says(delta(reasoning="quagga thoughts"), "Apple"), Status(500, "okapi"), says("Pie")
-        ),
+        "zebra-one": in_turn(says(delta(reasoning="quagga thoughts"), "Apple"), Status(500, "okapi"), says("Pie")),
         "zebra-two": says("<think>quagga musings</think>", "Melon", 0.2, " ice"),
     }
     site.serve(config_for(provider, provider.scripts))
@@ -54,17 +52,7 @@ def test_nothing_about_the_models_reaches_the_browser_before_the_vote(page, site
         page.goto(url, wait_until="networkidle")
         before += received()
     everything = " ".join(before + frames).lower()
-    secrets = [
-        "zebra",
-        "quagga",
-        "okapi",
-        "scripted-endpoint",
-        provider.url,
-        ": 7331",
-        ": 9257",
-        ":7331",
-        ":9257",
-    ]
+    secrets = ["zebra", "quagga", "okapi", "scripted-endpoint", provider.url, ": 7331", ": 9257", ":7331", ":9257"]
     assert "melon" in everything
     assert [secret for secret in secrets if secret in everything] == []
     button(page, "Tie").click()

@@ -14,9 +14,7 @@ def test_staff_upload_browse_download_and_remove_a_dataset(page, arena, save):
         button(page, "Import").click()
         return page.locator(".entries li").first
 
-    expect(upload("left;right;winner\nx;y;perhaps\n")).to_contain_text(
-        "line 2: the winner 'perhaps' is unknown"
-    )
+    expect(upload("left;right;winner\nx;y;perhaps\n")).to_contain_text("line 2: the winner 'perhaps' is unknown")
     entry = upload("left;right;winner\n" + "x;y;left\nx;z;tie\n" * 30_000)
     expect(entry.locator("progress")).to_be_visible()
     expect(entry).to_contain_text("Votes added: 60,000")

@@ -12,9 +12,7 @@ from tests.factories import chat, row
 from tests.scripted import says
 
 HOSTILE = """=1+1'"></script></textarea><img class=owned src=x onerror=alert(1)><script>alert(2)</script>"""
-IN_MARKDOWN = (
-    f"{HOSTILE}\n\n[link](javascript:alert(3))  <a class=owned>a</a> $\\href{{javascript:alert(4)}}{{x}}$"
-)
+IN_MARKDOWN = f"{HOSTILE}\n\n[link](javascript:alert(3))  <a class=owned>a</a> $\\href{{javascript:alert(4)}}{{x}}$"
 
 
 def test_hostile_text_stays_text_everywhere(browser, site, provider, save):
@@ -36,24 +34,13 @@ def test_hostile_text_stays_text_everywhere(browser, site, provider, save):
         )
     )
     text = {"conversation_a": chat(HOSTILE, IN_MARKDOWN), "conversation_b": chat(HOSTILE, HOSTILE)}
-    about = {
-        "judge": HOSTILE,
-        "category": HOSTILE,
-        "language": HOSTILE,
-        "comment": HOSTILE,
-        "question_id": HOSTILE,
-    }
+    about = {"judge": HOSTILE, "category": HOSTILE, "language": HOSTILE, "comment": HOSTILE, "question_id": HOSTILE}
     site.output(
-        "import_votes",
-        save([row("model_a", HOSTILE + "a", HOSTILE + "c", **text, **about)]),
-        "--dataset",
-        HOSTILE,
+        "import_votes", save([row("model_a", HOSTILE + "a", HOSTILE + "c", **text, **about)]), "--dataset", HOSTILE
     )
     site.output("judge", "--dataset", HOSTILE)
     site.output("import_scores", save([{"model": HOSTILE + "a", HOSTILE: 1}]))
-    site.output(
-        "run_prompts", save([{"prompt": HOSTILE, "category": HOSTILE}]), "--dataset", HOSTILE + "s", "--judge"
-    )
+    site.output("run_prompts", save([{"prompt": HOSTILE, "category": HOSTILE}]), "--dataset", HOSTILE + "s", "--judge")
 
     context = browser.new_context(bypass_csp=True)
     page, alerts = context.new_page(), []
@@ -67,12 +54,15 @@ def test_hostile_text_stays_text_everywhere(browser, site, provider, save):
     become_admin(page, site)
     page.goto(site.url)
     ask(page, HOSTILE)
-    button(page, "Flag answer A").click()
+    button(page, "Flag reply A").click()
     page.get_by_label("What is wrong").fill(HOSTILE)
     page.keyboard.press("Enter")
-    expect(button(page, "Flag answer A")).to_have_text("Flagged")
+    expect(button(page, "Flag reply A")).to_have_text("Flagged")
     button(page, "A is better").click()
     expect(page.locator(".verdict[data-state=ruled]")).to_have_count(2)
+    button(page, "Share").click()
+    expect(page.get_by_role("alert")).to_contain_text("flagged cannot be shared")
+    site.sql("update arena_flag set dismissed = true")
     button(page, "Share").click()
     expect(page.locator("#shared")).to_be_visible()
     check()
@@ -89,9 +79,7 @@ def test_hostile_text_stays_text_everywhere(browser, site, provider, save):
         "data/",
     ]
     admin = [f"admin/{each}/" for each in ("ratings/score", "judges/judge")]
-    admin += [
-        f"admin/arena/{each}/" for each in ("vote", "voter", "flag", "chatmodel", "endpoint", "dataset")
-    ]
+    admin += [f"admin/arena/{each}/" for each in ("vote", "voter", "flag", "chatmodel", "endpoint", "dataset")]
     paths = [
         page.locator("#shared a").get_attribute("href").removeprefix(f"{site.url}/"),
         *(each + query for each in reports),
@@ -109,15 +97,10 @@ def test_hostile_text_stays_text_everywhere(browser, site, provider, save):
         check(shows=False)
     for download in (
         "leaderboard/table.csv" + query,
-        *(
-            f"api/v1/export/?filetype=csv&dataset={quote(HOSTILE)}&layout={each}"
-            for each in ("default", "calls")
-        ),
+        *(f"api/v1/export/?filetype=csv&dataset={quote(HOSTILE)}&layout={each}" for each in ("default", "calls")),
     ):
         cells = [
-            cell
-            for line in csv.reader(io.StringIO(page.request.get(f"{site.url}/{download}").text()))
-            for cell in line
+            cell for line in csv.reader(io.StringIO(page.request.get(f"{site.url}/{download}").text())) for cell in line
         ]
         assert any("=1+1" in cell for cell in cells) and not any(cell.startswith("=") for cell in cells)
     context.close()
@@ -125,10 +108,7 @@ def test_hostile_text_stays_text_everywhere(browser, site, provider, save):
 
 def test_no_page_needs_more_than_the_policy_allows(page, arena):
     violations = []
-    page.on(
-        "console",
-        lambda message: "Content Security Policy" in message.text and violations.append(message.text),
-    )
+    page.on("console", lambda message: "Content Security Policy" in message.text and violations.append(message.text))
     become_admin(page, arena)
     page.goto(arena.url)
     ask(page, "Which?")

@@ -20,9 +20,7 @@ def test_switches_sorting_plots_and_links_work_and_stay_in_the_address(page, are
     expect(page.locator("main")).to_contain_text("What style is worth")
     assert all(part in page.url for part in ("dataset=d", "sort=model", "language=de", "style_control=true"))
     page.get_by_role("link", name="Head to head").click()
-    eventually(
-        lambda: page.locator("figure img").evaluate_all("all => all.filter(i => i.naturalWidth).length") == 2
-    )
+    eventually(lambda: page.locator("figure img").evaluate_all("all => all.filter(i => i.naturalWidth).length") == 2)
     button(page, "Permanent link").click()
     page.get_by_role("link", name=HOSTILE).click()
     expect(page.locator("h1")).to_have_text(HOSTILE)

@@ -11,25 +11,19 @@ from tests.site import config_for
 
 def prefers_the_longer(body):
     text = body["messages"][1]["content"]
-    a, b = (
-        sum(map(len, re.findall(rf"Answer {side}[^\n]*begins\):(.*?)\(quotation", text, re.S)))
-        for side in "AB"
-    )
+    a, b = (sum(map(len, re.findall(rf"Answer {side}[^\n]*begins\):(.*?)\(quotation", text, re.S))) for side in "AB")
     return says("[[A]]" if a > b else "[[B]]")
 
 
 def test_import_judge_review_and_read_the_assisted_board(page, site, provider, reference):
     provider.scripts["longer"] = prefers_the_longer
     become_admin(
-        page,
-        site.serve(config_for(provider, [], ["longer"]) + "\nsample_rate = 0.25\n[site]\nreading_speed = 0"),
+        page, site.serve(config_for(provider, [], ["longer"]) + "\nsample_rate = 0.25\n[site]\nreading_speed = 0")
     )
     page.goto(f"{site.url}/prompts/")
     page.get_by_label("Name", exact=True).fill("mt-bench")
     page.get_by_label("Prompts", exact=True).set_input_files(reference / "mt_bench/question.jsonl")
-    page.get_by_label("Answers from elsewhere").set_input_files(
-        list((reference / "mt_bench/model_answer").iterdir())
-    )
+    page.get_by_label("Answers from elsewhere").set_input_files(list((reference / "mt_bench/model_answer").iterdir()))
     page.get_by_label("LONGER").check()
     button(page, "See the estimate").click()
     expect(page.locator("main")).to_contain_text("Prompts: 80. Models: 6. Battles: 1,200.")
@@ -56,6 +50,4 @@ def test_import_judge_review_and_read_the_assisted_board(page, site, provider, r
     page.get_by_role("link", name="Leaderboard", exact=True).click()
     page.get_by_label("Decided by").select_option("assisted")
     expect(page.locator("main")).to_contain_text("6 models, from 45 votes by people")
-    expect(page.locator("main")).to_contain_text(
-        re.compile("45 votes are worth about|add little to these 45")
-    )
+    expect(page.locator("main")).to_contain_text(re.compile("45 votes are worth about|add little to these 45"))

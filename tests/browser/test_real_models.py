@@ -61,9 +61,7 @@ def test_make_run_gives_battles_a_leaderboard_verdicts_and_an_export(page, local
     assert votes.verdicts.map(len).sum() == states.count("ruled")
 
     (local.folder / "prompts.txt").write_text("Name a colour.\nIs ice cold? Say yes or no.\n")
-    assert "Answers: 4. Battles: 2." in local.output(
-        "run_prompts", local.folder / "prompts.txt", "--dataset", "set"
-    )
+    assert "Answers: 4. Battles: 2." in local.output("run_prompts", local.folder / "prompts.txt", "--dataset", "set")
     become_admin(page, local)
     page.goto(f"{local.url}/review/?dataset=set")
     for _ in range(2):

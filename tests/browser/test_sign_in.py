@@ -22,11 +22,7 @@ def company(site, provider):
 
 
 def test_only_the_companys_people_get_in_through_its_identity_provider(page, site, company):
-    for email, verified in (
-        ("eve@elsewhere.example", True),
-        ("eve@example.com", False),
-        ("ann@example.com", True),
-    ):
+    for email, verified in (("eve@elsewhere.example", True), ("eve@example.com", False), ("ann@example.com", True)):
         company.claims = {"sub": email, "email": email, "email_verified": verified}
         page.goto(f"{site.url}/battles/")
         button(page, "Continue with single sign-on").click()
@@ -57,7 +53,5 @@ def test_the_browser_solves_the_proof_of_work_and_the_other_modes_work(page, sit
     page.get_by_label("Model").select_option("BETA")
     for count in (1, 2):
         ask(page, "Well?")
-        expect(page.locator(".turn[data-status=done] .reply:visible .prose")).to_have_text(
-            ["A banana a week."] * count
-        )
+        expect(page.locator(".turn[data-status=done] .reply:visible .prose")).to_have_text(["A banana a week."] * count)
     expect(button(page, "Tie")).to_be_hidden()

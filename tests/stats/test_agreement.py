@@ -11,9 +11,7 @@ from ratings.stats import agreement
 def test_kappa_matches_the_textbook_example():
     first, second = np.repeat([[0, 0], [0, 2], [2, 0], [2, 2]], [20, 5, 10, 15], axis=0).T
     # Fleiss, Cohen and Everitt's large-sample standard error for this table is 0.127.
-    assert agreement.kappa(first, second, []) == pytest.approx(
-        (0.4, 0.4 - 1.96 * 0.127, 0.4 + 1.96 * 0.127), abs=0.002
-    )
+    assert agreement.kappa(first, second, []) == pytest.approx((0.4, 0.4 - 1.96 * 0.127, 0.4 + 1.96 * 0.127), abs=0.002)
 
 
 @pytest.mark.parametrize("count", [0, 4])
@@ -34,7 +32,5 @@ def test_agreement_among_voters_counts_each_pair_once(votes):
     pairs = [(a, b) for (i, a), (j, b) in itertools.combinations(votes, 2) if i == j]
     decisive = [pair for pair in pairs if 1 not in pair]
     item, outcome = np.array(votes, int).reshape(-1, 2).T
-    for share, expected in zip(
-        agreement.within(item, outcome, item).values(), (pairs, decisive), strict=True
-    ):
+    for share, expected in zip(agreement.within(item, outcome, item).values(), (pairs, decisive), strict=True):
         assert (share["agree"], share["total"]) == (sum(a == b for a, b in expected), len(expected))

@@ -29,10 +29,7 @@ def test_a_judge_that_exaggerates_is_scaled_down_and_halves_the_error():
     judge = rulings(2 * STRENGTH, 30_000, 0)
     results = [assist(rulings(STRENGTH, 500, seed), {"j": judge}) for seed in range(1, 7)]
 
-    assert (
-        sum(squared_error(each.ratings) for each in results)
-        < sum(squared_error(each.alone) for each in results) / 2
-    )
+    assert sum(squared_error(each.ratings) for each in results) < sum(squared_error(each.alone) for each in results) / 2
     assert np.mean([each.slopes["j"] for each in results]) == pytest.approx(0.5, abs=0.06)
     assert all(each.worth > 1.5 and each.ratings.rating.mean() == pytest.approx(1000) for each in results)
 
@@ -85,9 +82,7 @@ def test_a_judge_that_only_repeats_the_votes_adds_little():
 
 def test_on_real_votes_gpt4_is_worth_several_times_as_many_and_shuffled_verdicts_do_no_harm(reference):
     data = benchmark.read(reference / "arena_27k")
-    good, shuffled = (
-        benchmark.measure(data, benchmark.SCENARIOS[name], 50) for name in ("gpt-4", "Shuffled verdicts")
-    )
+    good, shuffled = (benchmark.measure(data, benchmark.SCENARIOS[name], 50) for name in ("gpt-4", "Shuffled verdicts"))
 
     assert good["assisted"] <= good["alone"] / 3.5 and good["covered"] >= 0.92
     assert shuffled["assisted"] <= shuffled["alone"]

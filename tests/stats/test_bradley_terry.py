@@ -36,16 +36,12 @@ def logistic_regression(models, a, b, score, features):
 def test_odds_of_ten_to_one_are_400_points_with_the_binomial_interval():
     fit = bradley_terry(["a"] * 11_000, ["b"] * 11_000, ["model_a"] * 10_000 + ["model_b"] * 1000)
     assert fit.rating == pytest.approx([1200, 800], abs=0.1)
-    assert fit.half_width == pytest.approx(
-        1.96 * np.sqrt(1 / 10_000 + 1 / 1000) / 2 * POINTS_PER_LOGIT, rel=0.01
-    )
+    assert fit.half_width == pytest.approx(1.96 * np.sqrt(1 / 10_000 + 1 / 1000) / 2 * POINTS_PER_LOGIT, rel=0.01)
 
 
 @given(VOTES)
 def test_any_votes_give_the_maximum_and_finite_intervals(votes):
-    a, b, score = map(
-        np.array, zip(*[(p[0], p[1], s) for p, s, times in votes for _ in range(times)], strict=True)
-    )
+    a, b, score = map(np.array, zip(*[(p[0], p[1], s) for p, s, times in votes for _ in range(times)], strict=True))
     fit = bradley_terry(a, b, score)
     expected = logistic_regression(np.array(fit.models), a, b, score, np.empty((len(a), 0)))
     assert fit.rating - 1000 == pytest.approx(expected, abs=0.1)
@@ -60,9 +56,7 @@ def test_style_control_is_a_logistic_regression_that_ignores_sides(monkeypatch, 
     style = np.tanh(random.normal(size=(4000, 2)) + np.outer((a == "wordy") * 1 - (b == "wordy"), [1, 0]))
     score = 1.0 * (random.random(4000) < 1 / (1 + np.exp(-1.5 * style[:, 0])))
     fit = bradley_terry(a, b, score, style=style)
-    expected = logistic_regression(
-        np.array(fit.models), a, b, score, style / np.sqrt((style**2).mean(axis=0))
-    )
+    expected = logistic_regression(np.array(fit.models), a, b, score, style / np.sqrt((style**2).mean(axis=0)))
     assert [*(fit.rating - 1000), *fit.style] == pytest.approx(expected, abs=0.05)
     assert bradley_terry(a, b, score).compare("wordy", "plain").significant
     assert not fit.compare("wordy", "plain").significant
@@ -78,9 +72,7 @@ def test_style_is_counted_outside_code():
     [[length, *others]] = style_features([decorated], ["# T\n## U\n### V"])
     assert length == (len(decorated) - 14) / (len(decorated) + 14)
     assert others == [(1 - 3) / (1 + 3), 1, 1]
-    assert style_features(pd.Series([None], dtype="string"), pa.array([None], pa.string())).tolist() == [
-        [0, 0, 0, 0]
-    ]
+    assert style_features(pd.Series([None], dtype="string"), pa.array([None], pa.string())).tolist() == [[0, 0, 0, 0]]
 
 
 @pytest.mark.parametrize(
@@ -99,9 +91,7 @@ def test_every_kind_of_column_gives_the_same_table(column):
     assert bradley_terry(*map(column, (A, B, WINNER))).table() == bradley_terry(A, B, WINNER).table()
 
 
-@pytest.mark.parametrize(
-    "winner", [["x", "tie", "z", "x"], [1, 0.5, 0, 0], ["left", "both_bad", "right", "B"]]
-)
+@pytest.mark.parametrize("winner", [["x", "tie", "z", "x"], [1, 0.5, 0, 0], ["left", "both_bad", "right", "B"]])
 def test_every_spelling_of_the_winner_gives_the_same_table(winner):
     assert bradley_terry(A, B, winner).table() == bradley_terry(A, B, WINNER).table()
 
@@ -131,9 +121,7 @@ def test_a_fit_that_does_not_converge_is_an_error(monkeypatch):
 
 
 def test_an_undefeated_model_is_finite_and_provisional():
-    top, *_ = bradley_terry(
-        ["x"] * 100 + ["y"] * 100, ["y"] * 100 + ["z"] * 100, [1] * 150 + [0] * 50
-    ).table()
+    top, *_ = bradley_terry(["x"] * 100 + ["y"] * 100, ["y"] * 100 + ["z"] * 100, [1] * 150 + [0] * 50).table()
     assert (top["model"], top["provisional"]) == ("x", True)
     assert 1400 < top["rating"] < top["upper"] < 2200
 
@@ -161,9 +149,7 @@ def test_groups_that_never_met_are_ranked_apart():
 
 
 def test_rank_counts_the_intervals_wholly_above_and_hidden_models_take_none():
-    fit = bradley_terry(
-        ["x"] * 200 + ["y"] * 100, ["y", "z"] * 100 + ["z"] * 100, [1] * 180 + [0] * 70 + [1] * 50
-    )
+    fit = bradley_terry(["x"] * 200 + ["y"] * 100, ["y", "z"] * 100 + ["z"] * 100, [1] * 180 + [0] * 70 + [1] * 50)
     assert [(row["rank"], row["worst_rank"]) for row in fit.table()] == [(1, 1), (2, 3), (2, 3)]
     assert [(row["rank"], row["worst_rank"]) for row in fit.table(hide={"x"})] == [(1, 2), (1, 2)]
 

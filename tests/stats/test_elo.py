@@ -15,9 +15,7 @@ def test_elo_follows_the_textbook_update(votes, k):
     for (a, b, _), score in votes:
         change = k * (score - 1 / (1 + 10 ** ((rating[b] - rating[a]) / 400)))
         rating |= {a: rating[a] + change, b: rating[b] - change}
-    fit = elo(
-        [pair[0] for pair, _ in votes], [pair[1] for pair, _ in votes], [score for _, score in votes], k=k
-    )
+    fit = elo([pair[0] for pair, _ in votes], [pair[1] for pair, _ in votes], [score for _, score in votes], k=k)
     assert fit.rating == pytest.approx([rating[model] for model in fit.models])
 
 

@@ -47,11 +47,7 @@ def test_a_missing_id_is_a_cluster_of_one(votes):
 
 @pytest.mark.parametrize(
     ("ids", "note"),
-    [
-        (lambda n: 0 * n, "only for this voter"),
-        (lambda n: n % 3, "these 3 voters"),
-        (lambda n: n * (n < 99), "97% of"),
-    ],
+    [(lambda n: 0 * n, "only for this voter"), (lambda n: n % 3, "these 3 voters"), (lambda n: n * (n < 99), "97% of")],
 )
 @pytest.mark.parametrize("method", ["sandwich", "bootstrap"])
 def test_too_few_voters_fall_back_and_say_so(votes, ids, note, method):
@@ -69,7 +65,5 @@ def test_the_bootstrap_is_seeded_and_near_the_sandwich(votes, styled):
 
 
 def test_adaptive_pairing_places_a_new_model_far_sooner():
-    uniform, adaptive = (
-        pairing_error(adaptive=each, settled_votes=2000, runs=20)[0] for each in (False, True)
-    )
+    uniform, adaptive = (pairing_error(adaptive=each, settled_votes=2000, runs=20)[0] for each in (False, True))
     assert adaptive < uniform / 4

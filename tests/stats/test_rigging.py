@@ -26,9 +26,7 @@ def test_honest_voters_count_however_busy_they_are(taste):
 def test_always_one_button_is_implausible(outcome, pattern):
     votes = crowd(np.random.default_rng(0), 5000, 0.6)[0]
     lazy = np.arange(5000) < 80
-    votes = replace(
-        votes, voter=np.where(lazy, 999, votes.voter), outcome=np.where(lazy, outcome, votes.outcome)
-    )
+    votes = replace(votes, voter=np.where(lazy, 999, votes.voter), outcome=np.where(lazy, outcome, votes.outcome))
     assert implausible_voters(votes) == {999: f"nearly always {pattern}"}
 
 
@@ -36,10 +34,7 @@ def test_a_file_that_always_lists_the_winner_first_and_a_model_that_always_wins_
     votes = crowd(np.random.default_rng(0), 5000, 0.6)[0]
     won = votes.outcome == 2
     listed = replace(
-        votes,
-        a=np.where(won, votes.a, votes.b),
-        b=np.where(won, votes.b, votes.a),
-        outcome=0 * votes.outcome + 2,
+        votes, a=np.where(won, votes.a, votes.b), b=np.where(won, votes.b, votes.a), outcome=0 * votes.outcome + 2
     )
     unbeaten = replace(votes, outcome=np.select([votes.a == 0, votes.b == 0], [2, 0], votes.outcome))
     assert not implausible_voters(listed) and not implausible_voters(unbeaten)
@@ -56,6 +51,4 @@ def test_sway_is_the_largest_change_from_leaving_out_one_voter():
     votes = crowd(np.random.default_rng(0), 3000, 0.6)[0]
     plain = replace(votes, voter=None)
     without = [fit_bradley_terry(plain.rows(votes.voter != each)).rating for each in set(votes.voter)]
-    assert voter_sway(votes) == pytest.approx(
-        np.abs(without - fit_bradley_terry(plain).rating).max(axis=0), abs=0.3
-    )
+    assert voter_sway(votes) == pytest.approx(np.abs(without - fit_bradley_terry(plain).rating).max(axis=0), abs=0.3)

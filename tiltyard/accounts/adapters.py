@@ -35,8 +35,6 @@ class ProviderAccounts(DefaultSocialAccountAdapter):
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         allowed = {domain.strip().casefold() for domain in settings.OIDC_DOMAINS}
-        theirs = {
-            each.email.rpartition("@")[2].casefold() for each in sociallogin.email_addresses if each.verified
-        }
+        theirs = {each.email.rpartition("@")[2].casefold() for each in sociallogin.email_addresses if each.verified}
         if allowed and not allowed & theirs:
             raise Forbidden(f"This arena is for verified addresses at {', '.join(sorted(allowed))}.")

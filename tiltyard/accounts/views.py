@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
+from arena.text.cleaning import checked_name
 from tiltyard.accounts import tokens
-from tiltyard.imports.importer import checked_name
 
 
 @never_cache
@@ -19,9 +19,5 @@ def account(request: HttpRequest) -> HttpResponse:
         for token in (each for each in user.api_tokens.all() if str(each.pk) == request.POST["revoke"]):
             token.delete()
         return redirect("account")
-    secret = (
-        tokens.issue(user, checked_name(request.POST["name"], "token")) if "name" in request.POST else None
-    )
-    return render(
-        request, "tiltyard/account.html", {"secret": secret, "tokens": user.api_tokens.order_by("pk")}
-    )
+    secret = tokens.issue(user, checked_name(request.POST["name"], "token")) if "name" in request.POST else None
+    return render(request, "tiltyard/account.html", {"secret": secret, "tokens": user.api_tokens.order_by("pk")})

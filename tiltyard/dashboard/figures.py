@@ -54,24 +54,14 @@ def days() -> list[Day]:
         tstamp__gte=starts[-1].timestamp(),
     )
     by_day = votes.annotate(day=Cast(Floor(F("tstamp") / 86_400), IntegerField())).values_list("day")
-    counted = by_day.annotate(
-        Count("pk"), Count("voter", distinct=True), excluded=Count("pk", filter=Exists(ledger))
-    )
+    counted = by_day.annotate(Count("pk"), Count("voter", distinct=True), excluded=Count("pk", filter=Exists(ledger)))
     counts = {day: rest for day, *rest in counted}
 
     def day(start: datetime) -> Day:
         votes, voters, excluded = counts.get(int(start.timestamp()) // 86_400, (0, 0, 0))
         prompts, refused, declined, down = (int(amounts.get((key, start), 0)) for key in _TALLIES)
         return Day(
-            start,
-            prompts,
-            votes,
-            voters,
-            excluded,
-            amounts.get((budget.SITE, start), 0),
-            refused,
-            declined,
-            down,
+            start, prompts, votes, voters, excluded, amounts.get((budget.SITE, start), 0), refused, declined, down
         )
 
     return [day(start) for start in starts]
@@ -81,9 +71,7 @@ def models() -> list[dict[str, Any]]:
     today, spent = Reply.everything.filter(created__gte=Period.today().start), _spent_today()
     counts = {
         model: rest
-        for model, *rest in today.values_list("model").annotate(
-            Count("pk"), failed=Count("pk", filter=~Q(error=""))
-        )
+        for model, *rest in today.values_list("model").annotate(Count("pk"), failed=Count("pk", filter=~Q(error="")))
     }
     return [
         {
@@ -96,16 +84,10 @@ def models() -> list[dict[str, Any]]:
 
 
 def judges() -> list[dict[str, Any]]:
-    waiting, spent = (
-        dict(JudgeJob.objects.filter(due_at__isnull=False).values_list("version").annotate(Count("pk"))),
-        _spent_today(),
-    )
+    waiting = dict(JudgeJob.objects.filter(due_at__isnull=False).values_list("version").annotate(Count("pk")))
+    spent = _spent_today()
     return [
-        {
-            "judge": each,
-            "waiting": waiting.get(each.version_id or 0, 0),
-            "spent": spent.get(budget.key_of(each), 0),
-        }
+        {"judge": each, "waiting": waiting.get(each.version_id or 0, 0), "spent": spent.get(budget.key_of(each), 0)}
         for each in active_judges()
     ]
 
@@ -125,17 +107,14 @@ def warnings(policy: Policy, recent: list[Day], by_model: list[dict[str, Any]]) 
         for row in by_model
         if row["failed"] >= max(3, row["replies"] / 5)
     ]
-    return found + [
-        f"{judge} {state}" for judge in active_judges() if (state := judge.stoppage(detailed=True))
-    ]
+    return found + [f"{judge} {state}" for judge in active_judges() if (state := judge.stoppage(detailed=True))]
 
 
 def _exclusion_jump(recent: list[Day]) -> list[str]:
     # Early in the day there are too few votes to go by, so yesterday joins in.
     span = 1 if recent[0].votes >= MIN_VOTES else 2
     (votes, excluded), (votes_before, excluded_before) = (
-        (sum(day.votes for day in part), sum(day.excluded for day in part))
-        for part in (recent[:span], recent[span:])
+        (sum(day.votes for day in part), sum(day.excluded for day in part)) for part in (recent[:span], recent[span:])
     )
     if votes < MIN_VOTES:
         return []

@@ -8,14 +8,15 @@ from django.views.decorators.http import require_POST
 
 from arena import access
 from arena.limits import queue
-from arena.models import Flag, Policy, Turn
+from arena.models import Flag, Policy
 from arena.models.datasets import new_key
 from tiltyard.dashboard import figures
 
 
 @staff_member_required
 def show(request: HttpRequest) -> HttpResponse:
-    policy, days, models, queued = Policy.current(), figures.days(), figures.models(), len(queue.places())
+    policy, days, models = Policy.current(), figures.days(), figures.models()
+    generating, queued = queue.lengths()
     context = {
         "policy": policy,
         "days": days,
@@ -23,7 +24,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "judges": figures.judges(),
         "warnings": figures.warnings(policy, days, models),
         "queued": queued,
-        "generating": max(Turn.unfinished().count() - queued, 0),
+        "generating": generating,
         "flags": Flag.objects.filter(dismissed=False).count(),
         "invite": request.build_absolute_uri(access.invite_link(policy)),
     }

@@ -29,10 +29,7 @@ class CardQuery(ExportQuery):
 @extend_schema(
     tags=["data"],
     parameters=[ExportQuery],
-    responses={
-        **{(200, media_type): OpenApiTypes.BINARY for media_type in MEDIA_TYPES.values()},
-        **_REFUSALS,
-    },
+    responses={**{(200, media_type): OpenApiTypes.BINARY for media_type in MEDIA_TYPES.values()}, **_REFUSALS},
 )
 @api_view(["GET"])
 def download(request: Request) -> StreamingHttpResponse:
@@ -56,7 +53,7 @@ def dataset_card(request: Request) -> HttpResponse:
 
 def _export(request: Request, query: dict[str, Any]) -> tuple[Export, str]:
     if not query["dataset"].is_readable_by(request.user):
-        raise Forbidden("This dataset is not published. Sign in as staff at /admin/.")
+        raise Forbidden("This dataset is not published. Sign in as staff.")
     if not request.user.is_staff:
         query["public"] = True
     layout = "" if query["layout"] == "default" else f"-{query['layout']}"

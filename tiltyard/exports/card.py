@@ -23,9 +23,7 @@ def card(export: Export, filename: str, licence: str | None) -> str:
     counts |= {f"Outcome `{winner}`": count for winner, count in sorted(export.winners.items())}
     narrowed = {name: getattr(selection, name) for name in ("since", "until", "model", "language")}
     filters = ", ".join(f"{name} {_escaped(str(value))}" for name, value in narrowed.items() if value)
-    decided_by = (
-        "" if selection.source == "human" else f" The LLM judge {_escaped(selection.source)} labelled them."
-    )
+    decided_by = "" if selection.source == "human" else f" The LLM judge {_escaped(selection.source)} labelled them."
     lines = [
         "---",
         # JSON is YAML, and keeps any name as text.
@@ -35,10 +33,7 @@ def card(export: Export, filename: str, licence: str | None) -> str:
         f"# {_escaped(selection.dataset.name)}",
         "",
         f"{export.layout.title}, exported from a Tiltyard arena.{decided_by} Voters appear only under pseudonyms.",
-        *(
-            ["", "E-mail addresses, phone and card numbers and API keys are masked by pattern."]
-            * selection.public
-        ),
+        *(["", "E-mail addresses, phone and card numbers and API keys are masked by pattern."] * selection.public),
         *(["", f"Filters: {filters}."] if filters else []),
         "",
         "## Counts",

@@ -21,10 +21,7 @@ COLUMNS: dict[str, tuple[pa.DataType, str]] = {
     "id": (_TEXT, "The battle's question id."),
     "model_a": (_TEXT, "The model on side A."),
     "model_b": (_TEXT, "The model on side B."),
-    "winner": (
-        _TEXT,
-        "model_a, model_b or tie; from a person also both_bad, from a judge also inconsistent.",
-    ),
+    "winner": (_TEXT, "model_a, model_b or tie; from a person also both_bad, from a judge also inconsistent."),
     "judge": (_TEXT, "Who decided: a voter's pseudonym, or an LLM judge's name."),
     "turn": (_COUNT, "The turn that was judged."),
     "conversation_a": (_MESSAGES, "The conversation with model A."),
@@ -124,20 +121,14 @@ def _preference(row: dict[str, Any]) -> dict[str, Any] | None:
     chosen_from, rejected_from = (
         [message["role"] for message in each].index("assistant") for each in (chosen, rejected)
     )
-    return {
-        "prompt": chosen[:chosen_from],
-        "chosen": chosen[chosen_from:],
-        "rejected": rejected[rejected_from:],
-    }
+    return {"prompt": chosen[:chosen_from], "chosen": chosen[chosen_from:], "rejected": rejected[rejected_from:]}
 
 
 _RULING = "question_id model_a model_b winner judge turn conversation_a conversation_b"
 LAYOUTS = {
     "default": Layout(
         "Votes, with the judges' verdicts",
-        _columns(
-            f"{_RULING} tstamp language category prompt_hash sampling_probability excluded verdicts comment"
-        ),
+        _columns(f"{_RULING} tstamp language category prompt_hash sampling_probability excluded verdicts comment"),
         rows.votes,
     ),
     "55k": Layout(

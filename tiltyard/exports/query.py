@@ -22,8 +22,7 @@ class ExportQuery(DatasetQuery):
     language = serializers.CharField(required=False, help_text="Such as `de` or `German`.")
     skip_excluded = serializers.BooleanField(default=False)
     public = serializers.BooleanField(
-        required=False,
-        help_text="Mask personal details and leave out flagged battles. Always so unless you are staff.",
+        required=False, help_text="Mask personal details and leave out flagged battles. Always so unless you are staff."
     )
     source = serializers.CharField(required=False, help_text="For `preferences`: `human` or a judge.")  # type: ignore[assignment]
 
@@ -33,9 +32,7 @@ class Export:
 
     def __init__(self, filetype: str, layout: str, **selection: Any) -> None:
         if selection.get("source", "human") != "human" and layout != "preferences":
-            raise Refused(
-                "source chooses whose preference pairs to write, so it needs the preferences layout."
-            )
+            raise Refused("source chooses whose preference pairs to write, so it needs the preferences layout.")
         selection.setdefault("public", selection["dataset"].published)
         self.filetype, self.layout, self.selection = filetype, LAYOUTS[layout], Selection(**selection)
         self.rows = 0

@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 
 from arena import erasure, voters
 from arena.formats.conversations import as_messages
-from arena.formats.records import Ruling, Said, mirrored
+from arena.formats.records import Said, VerdictRecord, mirrored
 from arena.formats.writers import Batch
-from arena.masking import mask, mask_within
 from arena.models import Battle, ChatModel, Dataset, Exclusion, Turn
+from arena.text.masking import mask, mask_within
 from judges import versions
 from judges.models import JudgeCall, JudgeVersion, Verdict
 from tiltyard.exports.selection import Selection
@@ -40,13 +40,9 @@ _CALL = (
 def votes(selection: Selection) -> Iterator[Batch]:
     labels = _labels(selection.dataset)
     excluded = Exclusion.objects.in_force()
-    for batch in _with_battles(
-        selection, selection.votes(), "winner", "swapped", "voter__name", "tstamp", "comment"
-    ):
-        reasons, rulings = defaultdict(list), defaultdict(list)
-        for pk, reason in excluded.filter(vote__gte=batch[0][0], vote__lte=batch[-1][0]).values_list(
-            "vote", "reason"
-        ):
+    for batch in _with_battles(selection, selection.votes(), "winner", "swapped", "voter__name", "tstamp", "comment"):
+        reasons, by_turn = defaultdict(list), defaultdict(list)
+        for pk, reason in excluded.filter(vote__gte=batch[0][0], vote__lte=batch[-1][0]).values_list("vote", "reason"):
             reasons[pk].append(reason)
         if labels:
             ruled = Verdict.objects.filter(battle__in={each[1] for each in batch})
@@ -54,11 +50,11 @@ def votes(selection: Selection) -> Iterator[Batch]:
                 "battle", "turn", "version", "winner", "forward", "reverse"
             ):
                 if version in labels:
-                    rulings[battle, turn].append(Ruling(labels[version], *winners))
+                    by_turn[battle, turn].append(VerdictRecord(labels[version], *winners))
         for pk, battle, row, (winner, swapped, voter, tstamp, comment) in batch:
-            beside = sorted(rulings.get((battle, row["turn"]), ()))
+            beside = sorted(by_turn.get((battle, row["turn"]), ()))
             if swapped:
-                winner, beside = mirrored(winner), [ruling.mirrored() for ruling in beside]
+                winner, beside = mirrored(winner), [verdict.mirrored() for verdict in beside]
                 for name in ("model", "conversation"):
                     row[f"{name}_a"], row[f"{name}_b"] = row[f"{name}_b"], row[f"{name}_a"]
             row["winner"], row["tstamp"], row["comment"] = winner, tstamp, comment or None
@@ -66,7 +62,7 @@ def votes(selection: Selection) -> Iterator[Batch]:
                 row["comment"] = mask(comment)
             row["judge"] = voter if voter is None or _PSEUDONYM.fullmatch(voter) else voters.pseudonym(voter)
             row["excluded"] = ",".join(sorted(reasons[pk])) if pk in reasons else None
-            row["verdicts"] = [_verdict(ruling) for ruling in beside]
+            row["verdicts"] = [_verdict(verdict) for verdict in beside]
         yield [row for _, _, row, _ in batch]
 
 
@@ -76,7 +72,7 @@ def verdicts(selection: Selection, rows: QuerySet[Verdict] | None = None) -> Ite
     chosen = selection.of_judges(rows.filter(version__in=labels))
     for batch in _with_battles(selection, chosen, "version", "winner", "forward", "reverse"):
         yield [
-            {**row, **_verdict(Ruling(labels[version], *winners))} for _, _, row, (version, *winners) in batch
+            {**row, **_verdict(VerdictRecord(labels[version], *winners))} for _, _, row, (version, *winners) in batch
         ]
 
 
@@ -88,9 +84,7 @@ def calls(selection: Selection) -> Iterator[Batch]:
     chosen = selection.of_judges(JudgeCall.objects.filter(battle__dataset=selection.dataset))
     for batch in _with_battles(selection, chosen, "version", "created", *_CALL, size=BATCH_ROWS_WITH_TEXT):
         for _, _, row, (version, created, *call) in batch:
-            row.update(
-                zip(_CALL, call, strict=True), judge=labels[version], tstamp=created and created.timestamp()
-            )
+            row.update(zip(_CALL, call, strict=True), judge=labels[version], tstamp=created and created.timestamp())
             if selection.public:
                 row.update({name: mask_within(row[name]) for name in ("request", "reply", "reasoning")})
                 row["request"] = None if version in with_examples else row["request"]
@@ -102,9 +96,9 @@ def _labels(dataset: Dataset) -> dict[int, str]:
     return {version.pk: name for name, version in versions.with_verdicts(dataset).items()}
 
 
-def _verdict(ruling: Ruling) -> dict[str, str | None]:
-    orders = {"winner_a_first": ruling.forward or None, "winner_b_first": ruling.reverse or None}
-    return {"judge": ruling.judge, "winner": ruling.winner, **orders}
+def _verdict(verdict: VerdictRecord) -> dict[str, str | None]:
+    orders = {"winner_a_first": verdict.forward or None, "winner_b_first": verdict.reverse or None}
+    return {"judge": verdict.judge, "winner": verdict.winner, **orders}
 
 
 def _with_battles(
@@ -119,9 +113,7 @@ def _with_battles(
     # Rows that come while the file is being written are left for the next export.
     rows = rows.filter(pk__lte=rows.order_by("-pk").values_list("pk", flat=True).first() or 0)
     names = {model.pk: model.rated_as.name for model in ChatModel.objects.select_related("alias_of")}
-    columns = rows.order_by("pk").values_list(
-        "pk", "battle", "turn", *(f"battle__{each}" for each in _BATTLE), *fields
-    )
+    columns = rows.order_by("pk").values_list("pk", "battle", "turn", *(f"battle__{each}" for each in _BATTLE), *fields)
     last = 0
     while found := list(columns.filter(pk__gt=last)[:size]):
         last = found[-1][0]
@@ -132,9 +124,8 @@ def _with_battles(
         for pk, battle, turn, question_id, a, b, language, category, hashed, probability, *rest in found:
             conversation_a, conversation_b = sides.get(battle, ([], []))
             if hashed is not None and has_text and selection.public:
-                hashed = erasure.disguised(
-                    hashed
-                )  # Or a masked phone number could be found by trying them all.
+                # Or a masked phone number could be found by trying them all.
+                hashed = erasure.disguised(hashed)
             row = {
                 "question_id": question_id or (f"battle-{dataset.pk}-{battle}" if is_judged else None),
                 "model_a": names[a],

@@ -1,15 +1,15 @@
 """Which of a dataset's rows an export holds."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from arena import languages
 from arena.errors import NotFound
 from arena.models import ChatModel, Dataset, Flag, Vote
-from ratings.options import HUMAN
+from arena.text import languages
+from ratings.options import HUMAN, period_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Selection:
             raise NotFound(f"No model is named {self.model!r}. The leaderboard lists the names.")
 
     def votes(self) -> QuerySet[Vote]:
-        votes = self.dataset.votes.filter(self._on_battle(), **self._in_period())
+        votes = self.dataset.votes.filter(self._on_battle(), self._in_period())
         return votes.filter(Vote.that_count()) if self.skip_excluded else votes
 
     def of_judges(self, rows: QuerySet[Any]) -> QuerySet[Any]:
@@ -39,17 +39,15 @@ class Selection:
             rows = rows.filter(Q(battle__owner=None) | Q(battle__identity__isnull=False))
         return rows.filter(self._on_battle())
 
-    def _in_period(self) -> dict[str, float]:
-        bounds = {"tstamp__gte": (self.since, time.min), "tstamp__lte": (self.until, time.max)}
-        return {test: datetime.combine(day, at, UTC).timestamp() for test, (day, at) in bounds.items() if day}
+    def _in_period(self) -> Q:
+        period = period_of(self.since, self.until)
+        return Q(tstamp__range=period) if period else Q()
 
     def _on_battle(self) -> Q:
         test = Q(battle__language=languages.code_of(self.language)) if self.language else Q()
         if self.public:
             test &= ~Q(battle__in=Flag.battles())
         if self.model:
-            named = ChatModel.objects.filter(
-                Q(name__iexact=self.model) | Q(alias_of__name__iexact=self.model)
-            )
+            named = ChatModel.objects.filter(Q(name__iexact=self.model) | Q(alias_of__name__iexact=self.model))
             test &= Q(battle__model_a__in=named) | Q(battle__model_b__in=named)
         return test

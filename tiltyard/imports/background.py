@@ -6,14 +6,14 @@ from typing import Any
 
 from django.db import DatabaseError
 
-from arena import dispatch
+from arena.background import dispatch
 from arena.errors import Refused
 from arena.formats.reader import VoteFile
 from arena.formats.records import ReadOptions
-from tiltyard import locks
 from tiltyard.imports import removal
 from tiltyard.imports.importer import import_files
 from tiltyard.models import Upload
+from tiltyard.operations import locks
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +51,7 @@ def _run(upload: Upload) -> None:
         if upload.attempts > MAX_ATTEMPTS:
             raise Refused(f"The import broke off {MAX_ATTEMPTS} times. The server's log may say why.")
         outcome = {
-            "summary": "\n".join(
-                import_files([file], upload.dataset_name, judge, orders, progress, screen=screen)
-            )
+            "summary": "\n".join(import_files([file], upload.dataset_name, judge, orders, progress, screen=screen))
         }
     except (Refused, OSError, DatabaseError) as error:
         outcome = {"summary": f"{error}\nNothing was imported.", "failed": True}

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from arena import style
 from arena.formats.records import Exchange, Record, Said
-from arena.hashing import battle_identity, prompt_hash, stand_in_hash
 from arena.models import Battle, ChatModel, Dataset, Import, Reply, Turn
 from arena.models.catalog import NAME_LENGTH
+from arena.text import style
+from arena.text.hashing import battle_identity, prompt_hash, stand_in_hash
 from tiltyard.imports import bulk
 
 _ABOUT = ("prompt_hash", "language", "category", "has_text")
@@ -40,7 +40,7 @@ class BattleWriter:
         known = ChatModel.objects.filter(pk__in={model for pair in pairs for model in pair})
         self._models = {name.casefold(): pk for name, pk in known.values_list("name", "pk")}
 
-    def write(self, records: Sequence[Record], source: Import) -> list[Placed]:
+    def write(self, records: Sequence[Record], imported_by: Import) -> list[Placed]:
         identities = [r.question_id and battle_identity(r.question_id, r.model_a, r.model_b) for r in records]
         known = self._load([identity for identity in identities if identity])
         placed, fresh, rows, texts = [], [], [], []
@@ -52,9 +52,7 @@ class BattleWriter:
             if battle is None:
                 battle = Stored(0, a, b, _about(record), is_new=True)
                 fresh.append(battle)
-                rows.append(
-                    (record.question_id, identity or None, a, b, record.sampling_probability, *battle.about)
-                )
+                rows.append((record.question_id, identity or None, a, b, record.sampling_probability, *battle.about))
             else:
                 self._fill_gaps(battle, record)
             if identity:
@@ -67,12 +65,12 @@ class BattleWriter:
                 texts.append((battle, len(battle.digests), exchange))
             placed.append((record, battle, swapped))
         names = ["question_id", "identity", "model_a", "model_b", "sampling_probability", *_ABOUT]
-        keys = bulk.insert(Battle, names, rows, dataset=self.dataset.pk, imported_by=source.pk)
+        keys = bulk.insert(Battle, names, rows, dataset=self.dataset.pk, imported_by=imported_by.pk)
         for battle, key, row in zip(fresh, keys, rows, strict=True):
             battle.id = key
             if battle.about != row[-len(_ABOUT) :]:
                 self._amended[key] = battle.about
-        _write_turns(texts, source)
+        _write_turns(texts, imported_by)
         return placed
 
     def commit(self) -> None:
@@ -94,9 +92,8 @@ class BattleWriter:
     def _model(self, name: str) -> int:
         folded = name.casefold()
         if folded not in self._models:
-            self._models[folded] = ChatModel.objects.get_or_create(name=name, defaults={"active": False})[
-                0
-            ].pk
+            model, _ = ChatModel.objects.get_or_create(name=name, defaults={"active": False})
+            self._models[folded] = model.pk
         return self._models[folded]
 
     def _load(self, identities: list[int]) -> dict[int, Stored]:
@@ -125,11 +122,7 @@ class BattleWriter:
 
 def _own_id(record: Record) -> str:
     """Two conversations under one id are two battles: keeping only the first would lose text."""
-    mark = (
-        sum(_digest(exchange) + _digest(exchange[::-1]) for exchange in record.exchanges)
-        or record.prompt_hash
-        or 0
-    )
+    mark = sum(_digest(exchange) + _digest(exchange[::-1]) for exchange in record.exchanges) or record.prompt_hash or 0
     return f"{str(record.question_id)[: NAME_LENGTH - 9]}#{mark % 2**32:08x}"
 
 
@@ -151,21 +144,19 @@ def _tells_another_story(record: Record, battle: Stored, *, swapped: bool) -> bo
     )
 
 
-def _write_turns(texts: list[tuple[Stored, int, Exchange]], source: Import) -> None:
+def _write_turns(texts: list[tuple[Stored, int, Exchange]], imported_by: Import) -> None:
     replies = [
         (model, said.reply, _settings(said, a.prompt), *style.measure(said.reply))
         for battle, _, (a, b) in texts
         for model, said in ((battle.model_a, a), (battle.model_b, b))
     ]
-    keys = bulk.insert(
-        Reply, ["model", "text", "settings", *style.Style._fields], replies, imported_by=source.pk
-    )
+    keys = bulk.insert(Reply, ["model", "text", "settings", *style.Style._fields], replies, imported_by=imported_by.pk)
     turns = [
         (battle.id, number, battle.digests[number - 1], a.prompt, reply_a, reply_b)
         for (battle, number, (a, _)), reply_a, reply_b in zip(texts, keys[::2], keys[1::2], strict=True)
     ]
     names = ["battle", "number", "digest", "prompt", "reply_a", "reply_b"]
-    bulk.insert(Turn, names, turns, imported_by=source.pk, created=None)
+    bulk.insert(Turn, names, turns, imported_by=imported_by.pk, created=None)
 
 
 def _settings(said: Said, turn_prompt: str) -> str | None:

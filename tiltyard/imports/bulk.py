@@ -10,9 +10,7 @@ from django.db import connection, models
 ROWS_PER_STATEMENT = 500
 
 
-def insert(
-    kind: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any
-) -> list[int]:
+def insert(kind: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any) -> list[int]:
     """Insert `rows` of database values for the fields `names`, and return their primary keys.
 
     The other fields get their value from `same`, or else their default.
@@ -24,9 +22,7 @@ def insert(
         for field in kind._meta.fields
         if field not in given and not field.primary_key
     }
-    constants = {
-        field: field.get_db_prep_save(value, connection) for field, value in rest.items() if value is not None
-    }
+    constants = {field: field.get_db_prep_save(value, connection) for field, value in rest.items() if value is not None}
     columns = ", ".join(quote(str(field.column)) for field in [*given, *constants])
     values = [*["%s"] * len(given), *map(_literal, constants.values())]
     into = f"INSERT INTO {quote(kind._meta.db_table)} ({columns})"
@@ -36,8 +32,7 @@ def insert(
         for start in range(0, len(rows), ROWS_PER_STATEMENT):
             part = rows[start : start + ROWS_PER_STATEMENT]
             cursor.execute(
-                f"{into} VALUES {', '.join([marks] * len(part))} RETURNING id",
-                list(chain.from_iterable(part)),
+                f"{into} VALUES {', '.join([marks] * len(part))} RETURNING id", list(chain.from_iterable(part))
             )
             # Keys rise in the order of the rows, whatever order they are returned in.
             keys += sorted(key for (key,) in cursor.fetchall())

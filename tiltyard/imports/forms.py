@@ -8,15 +8,13 @@ from django.utils import timezone
 
 from arena.errors import Refused
 from arena.formats.columns import parse_mapping
-from arena.text import storable
+from arena.text.cleaning import storable
 from tiltyard.models import Upload
 
 
 class UploadForm(forms.Form):
     file = forms.FileField(help_text="CSV, TSV, JSON, JSON Lines or Parquet, gzipped or not.")
-    name = forms.CharField(
-        label="Into the dataset", max_length=100, help_text="A new name, or one to add to."
-    )
+    name = forms.CharField(label="Into the dataset", max_length=100, help_text="A new name, or one to add to.")
     judge = forms.CharField(
         label="As the verdicts of",
         max_length=100,
@@ -32,9 +30,7 @@ class UploadForm(forms.Form):
     dates = forms.ChoiceField(
         required=False, choices=[("", "Refuse if unclear"), ("dmy", "Day first"), ("mdy", "Month first")]
     )
-    encoding = forms.CharField(
-        required=False, max_length=40, help_text="If it is not Unicode, such as cp1252."
-    )
+    encoding = forms.CharField(required=False, max_length=40, help_text="If it is not Unicode, such as cp1252.")
     screen = forms.BooleanField(label="Apply the rules of exclusion, as to live votes", required=False)
     skip_invalid = forms.BooleanField(label="Skip invalid rows", required=False)
 

@@ -15,9 +15,10 @@ from django.db.models import F
 
 from arena.errors import Refused
 from arena.formats.reader import VoteFile
-from arena.formats.records import Record, Ruling
+from arena.formats.records import Record, VerdictRecord
 from arena.models import LIVE, Dataset, Import
 from arena.signals import dataset_changed
+from arena.text.cleaning import checked_name
 from ratings import screening
 from tiltyard.imports import removal
 from tiltyard.imports.battles import BattleWriter
@@ -48,13 +49,6 @@ _SENTENCES = {
 }
 
 
-def checked_name(name: str, what: str) -> str:
-    name = name.strip()
-    if not (0 < len(name) <= 100 and name.isprintable()):
-        raise Refused(f"Give the {what} a name of 1 to 100 printable characters.")
-    return name
-
-
 def import_files(
     files: Sequence[VoteFile], name: str, judge: str, orders: str, progress: Progress, *, screen: bool = False
 ) -> list[str]:
@@ -74,9 +68,7 @@ def import_files(
     dataset, _ = Dataset.everything.get_or_create(name=name, defaults={"ready": name == LIVE})
     try:
         writer = _Writer(dataset, judge, orders, progress)
-        summary = [
-            line for file, found in zip(files, surveys, strict=True) for line in writer.write(file, found)
-        ]
+        summary = [line for file, found in zip(files, surveys, strict=True) for line in writer.write(file, found)]
         writer.commit()
         _refresh_statistics(sum(found.records for found in surveys))
     except Exception:
@@ -86,9 +78,7 @@ def import_files(
     if screen:
         dataset.imports.update(screened=True)
         screening.screen_imports(dataset)
-        summary += [
-            "Excluded {votes:,}: {text}.".format(**each) for each in screening.summary(dataset, {})["reasons"]
-        ]
+        summary += ["Excluded {votes:,}: {text}.".format(**each) for each in screening.summary(dataset, {})["reasons"]]
     return [*summary, f"Votes in {dataset} now: {dataset.count_votes():,}."]
 
 
@@ -107,10 +97,8 @@ class _Writer:
         self.verdicts = VerdictWriter(dataset)
 
     def write(self, file: VoteFile, found: Survey) -> list[str]:
-        summary = [
-            f"{file.name}: read {file.reading.rows:,} rows of {file.reading.layout or 'no known layout'}."
-        ]
-        source = self.dataset.imports.create(name=file.name, records=found.records, digest=found.digest)
+        summary = [f"{file.name}: read {file.reading.rows:,} rows of {file.reading.layout or 'no known layout'}."]
+        file_import = self.dataset.imports.create(name=file.name, records=found.records, digest=found.digest)
         tally: Counter[str] = Counter()
         is_combined = self.orders == "combined" or found.has_inconsistent
         self.votes.start_file()
@@ -127,17 +115,17 @@ class _Writer:
             time.sleep(max(0, released + rest - time.monotonic()))
             began = time.monotonic()
             with transaction.atomic():
-                placed = self.battles.write(batch, source)
-                self.votes.write(placed, source, tally)
-                self.verdicts.write(placed, source, tally)
+                placed = self.battles.write(batch, file_import)
+                self.votes.write(placed, file_import, tally)
+                self.verdicts.write(placed, file_import, tally)
             released = time.monotonic()
             rest, done = (released - began) * IDLE_SHARE, done + len(batch)
             self.progress("Writing", done, found.records)
-        Import.objects.filter(pk=source.pk).update(votes=tally["votes"])
+        Import.objects.filter(pk=file_import.pk).update(votes=tally["votes"])
         tally["set apart"] = self.battles.set_apart
         tally["anonymous"] *= not found.known_prefix
         if tally["verdicts"] and self.dataset.votes.exists():
-            tally["unmatched"] = self.verdicts.count_unmatched(source)
+            tally["unmatched"] = self.verdicts.count_unmatched(file_import)
         lines = [sentence.format(tally[key]) for key, sentence in _SENTENCES.items() if tally[key]]
         if not (tally["votes"] or tally["verdicts"] or tally["second orders"]):
             lines.insert(0, "Nothing was added.")
@@ -176,8 +164,8 @@ def _as_verdicts(records: Iterable[Record], judge: str, is_combined: bool) -> It
     for record in records:
         if record.winner:
             winner = "tie" if record.winner == "both_bad" else record.winner
-            record.rulings = [Ruling(judge, winner, forward="" if is_combined else winner)]
-        record.rulings = [ruling._replace(judge=judge) for ruling in record.rulings]
+            record.verdicts = [VerdictRecord(judge, winner, forward="" if is_combined else winner)]
+        record.verdicts = [verdict._replace(judge=judge) for verdict in record.verdicts]
         record.winner, record.turn = None, record.turn if record.turn_stated else None
         yield record
 

@@ -10,8 +10,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from arena.errors import Refused
 from arena.models import LIVE, Battle, ChatModel, Dataset, Import, Reply, Turn, Vote, Voter
 from judges.models import Judge, JudgeCall, Verdict
-from tiltyard import locks
-from tiltyard.models import PromptRun
+from tiltyard.models import PromptSet
+from tiltyard.operations import locks
 
 BATCH_ROWS = 2000
 
@@ -28,7 +28,7 @@ def hide(dataset: Dataset) -> None:
     if dataset.imports.filter(done=False).exists():
         raise Refused(f"An import into {dataset} is under way. Remove it once that has ended.")
     dataset.imports.update(done=False)
-    PromptRun.objects.filter(dataset=dataset).update(active=False)
+    PromptSet.objects.filter(dataset=dataset).update(active=False)
     # No one can choose a name with a tab in it, so the old name is free at once.
     Dataset.objects.filter(pk=dataset.pk).update(ready=False, name=f"\t{dataset.pk}")
 
@@ -41,26 +41,22 @@ def tidy() -> None:
     """The caller holds `lock()`, so nothing that is hidden belongs to a running import."""
     if not is_untidy():
         return
-    for source in Import.objects.filter(done=False).order_by("-pk"):
+    for file_import in Import.objects.filter(done=False).order_by("-pk"):
         for kind in (JudgeCall, Verdict, Vote, Turn, Reply, Battle):
-            _delete(kind.everything.filter(imported_by=source))
+            _delete(kind.everything.filter(imported_by=file_import))
         unused = (
             ~Exists(Vote.everything.filter(voter=OuterRef("pk"))),
             ~Exists(Battle.everything.filter(owner=OuterRef("pk"))),
         )
-        _delete(Voter.objects.filter(*unused, dataset=source.dataset_id))
-        source.delete()
+        _delete(Voter.objects.filter(*unused, dataset=file_import.dataset_id))
+        file_import.delete()
     for dataset in Dataset.everything.filter(ready=False, imports=None):
         _delete(Battle.everything.filter(dataset=dataset))
-        _delete(Reply.everything.filter(answers__prompt__run__dataset=dataset))
+        _delete(Reply.everything.filter(answers__prompt__prompt_set__dataset=dataset))
         dataset.delete()
-    in_use = {
-        model for pair in Battle.everything.values_list("model_a", "model_b").distinct() for model in pair
-    }
+    in_use = {model for pair in Battle.everything.values_list("model_a", "model_b").distinct() for model in pair}
     unheard = ~Exists(Reply.everything.filter(model=OuterRef("pk")))
-    for model in ChatModel.objects.filter(unheard, endpoint=None, active=False, aliases=None).exclude(
-        pk__in=in_use
-    ):
+    for model in ChatModel.objects.filter(unheard, endpoint=None, active=False, aliases=None).exclude(pk__in=in_use):
         model.delete()
     ruled = Verdict.everything.filter(version__judge=OuterRef("pk"))
     members = [name for names in Judge.objects.values_list("members", flat=True) for name in names]

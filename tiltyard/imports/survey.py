@@ -17,9 +17,7 @@ class Survey:
     remarks: list[str] = field(default_factory=list)
 
 
-def survey(
-    file: VoteFile, judge: str, earlier: Collection[tuple[int, str]], progress: Callable[[int], None]
-) -> Survey:
+def survey(file: VoteFile, judge: str, earlier: Collection[tuple[int, str]], progress: Callable[[int], None]) -> Survey:
     """`earlier` holds the length and digest of each earlier import into the dataset."""
     found = Survey()
     lengths = {length for length, _ in earlier}
@@ -28,16 +26,8 @@ def survey(
     for record in file:
         pair = f"{record.model_a}\0{record.model_b}".casefold()
         minute = record.tstamp and record.tstamp // 60
-        facts = (
-            pair,
-            record.winner,
-            record.question_id,
-            record.voter,
-            record.turn or 1,
-            minute,
-            record.prompt_hash,
-        )
-        running.update(repr((facts, record.rulings) if record.rulings else facts).encode())
+        facts = (pair, record.winner, record.question_id, record.voter, record.turn or 1, minute, record.prompt_hash)
+        running.update(repr((facts, record.verdicts) if record.verdicts else facts).encode())
         for a, b in record.exchanges:
             running.update("".join(f"{a.reply}\0{b.reply}".split()).encode())
         found.names_judge |= record.voter == judge

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, F, Max, OuterRef
 
 from arena.errors import Refused
-from arena.formats.records import Ruling, combined
+from arena.formats.records import VerdictRecord, combined
 from arena.models import Dataset, Import, Vote
 from judges import versions
 from judges.models import IMPORTED, RESERVED_NAMES, Judge, JudgeCall, Verdict
@@ -33,23 +33,21 @@ class VerdictWriter:
         self._amended: dict[int, _Known] = {}
         self._moved: list[tuple[int, int]] = []
 
-    def write(self, placed: Sequence[Placed], source: Import, tally: Counter[str]) -> None:
-        placed = [each for each in placed if each[0].rulings]
+    def write(self, placed: Sequence[Placed], imported_by: Import, tally: Counter[str]) -> None:
+        placed = [each for each in placed if each[0].verdicts]
         known = self._load({battle.id for _, battle, _ in placed if not battle.is_new})
         calls = []
         for record, battle, swapped in placed:
-            for ruling in record.rulings:
-                ruling = ruling.mirrored() if swapped else ruling
-                version = self._version(ruling.judge)
+            for given in record.verdicts:
+                given = given.mirrored() if swapped else given
+                version = self._version(given.judge)
                 subject = _subject(known, battle.id, version, record.turn)
                 if subject not in known:
-                    known[subject] = _Known(None, ruling.winner, ruling.forward, ruling.reverse)
-                    replies = ((FORWARD, ruling.forward_reply), (REVERSE, ruling.reverse_reply))
+                    known[subject] = _Known(None, given.winner, given.forward, given.reverse)
+                    replies = ((FORWARD, given.forward_reply), (REVERSE, given.reverse_reply))
                     calls += [(battle.id, version, record.turn or 1, *reply) for reply in replies if reply[1]]
-                    tally.update(
-                        ["verdicts", *["unjoinable"] * (record.question_id is None and not record.winner)]
-                    )
-                elif self._add_order(known[subject], ruling):
+                    tally.update(["verdicts", *["unjoinable"] * (record.question_id is None and not record.winner)])
+                elif self._add_order(known[subject], given):
                     tally["second orders"] += 1
                 elif not record.winner:
                     tally["known verdicts"] += 1
@@ -59,22 +57,18 @@ class VerdictWriter:
             if verdict.id is None
         ]
         names = ["battle", "version", "turn", "turn_stated", "winner", "forward", "reverse"]
-        bulk.insert(Verdict, names, rows, dataset=self.dataset.pk, imported_by=source.pk)
-        bulk.insert(JudgeCall, ["battle", "version", "turn", "step", "reply"], calls, imported_by=source.pk)
+        bulk.insert(Verdict, names, rows, dataset=self.dataset.pk, imported_by=imported_by.pk)
+        bulk.insert(JudgeCall, ["battle", "version", "turn", "step", "reply"], calls, imported_by=imported_by.pk)
 
-    def count_unmatched(self, source: Import) -> int:
+    def count_unmatched(self, imported_by: Import) -> int:
         voted = Vote.everything.filter(battle=OuterRef("battle"))
-        return Verdict.everything.filter(~Exists(voted), imported_by=source).count()
+        return Verdict.everything.filter(~Exists(voted), imported_by=imported_by).count()
 
     def settle_turns(self) -> None:
         """A verdict from a file without turns is on the whole battle, so it goes with the last turn voted on."""
         last = Vote.everything.filter(battle=OuterRef("battle")).values("battle").annotate(last=Max("turn"))
-        loose = Verdict.everything.filter(dataset=self.dataset, turn_stated=False).annotate(
-            last=last.values("last")
-        )
-        taken = Verdict.everything.filter(
-            battle=OuterRef("battle"), version=OuterRef("version"), turn_stated=True
-        )
+        loose = Verdict.everything.filter(dataset=self.dataset, turn_stated=False).annotate(last=last.values("last"))
+        taken = Verdict.everything.filter(battle=OuterRef("battle"), version=OuterRef("version"), turn_stated=True)
         self._moved = list(loose.filter(~Exists(taken), last__gt=F("turn")).values_list("last", "pk"))
 
     def commit(self) -> None:
@@ -91,9 +85,9 @@ class VerdictWriter:
                 known[row[0], row[1], 0] = verdict
         return known
 
-    def _add_order(self, verdict: _Known, ruling: Ruling) -> bool:
-        """The first ruling in each order stands, and a combined verdict takes no more."""
-        orders = verdict.forward or ruling.forward, verdict.reverse or ruling.reverse
+    def _add_order(self, verdict: _Known, given: VerdictRecord) -> bool:
+        """The first given in each order stands, and a combined verdict takes no more."""
+        orders = verdict.forward or given.forward, verdict.reverse or given.reverse
         if not (verdict.forward or verdict.reverse) or orders == (verdict.forward, verdict.reverse):
             return False
         verdict.winner, verdict.forward, verdict.reverse = combined(*orders), *orders

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from arena import voters
+from arena.exclusions.rules import REASONS
 from arena.formats.records import mirrored
 from arena.models import Dataset, Exclusion, Import, Vote, Voter
-from arena.reasons import REASONS
 from tiltyard.imports import bulk
 from tiltyard.imports.battles import Placed
 
@@ -26,15 +26,13 @@ class VoteWriter:
     def start_file(self) -> None:
         self._matched.clear()
 
-    def write(self, placed: Sequence[Placed], source: Import, tally: Counter[str]) -> None:
+    def write(self, placed: Sequence[Placed], imported_by: Import, tally: Counter[str]) -> None:
         """A stored vote answers for at most one row of a file, so equal rows within a file all count."""
         placed = [each for each in placed if each[0].winner]
         voter_ids = self._voters({record.voter for record, _, _ in placed if record.voter})
         earlier: dict[tuple[int, int, int | None], list[list]] = defaultdict(list)
-        stored = Vote.everything.filter(
-            battle__in={battle.id for _, battle, _ in placed if not battle.is_new}
-        )
-        for battle_id, turn, voter, *vote in stored.exclude(imported_by=source).values_list(
+        stored = Vote.everything.filter(battle__in={battle.id for _, battle, _ in placed if not battle.is_new})
+        for battle_id, turn, voter, *vote in stored.exclude(imported_by=imported_by).values_list(
             "battle", "turn", "voter", "pk", "winner", "tstamp"
         ):
             earlier[battle_id, turn, voter].append(vote)
@@ -42,15 +40,13 @@ class VoteWriter:
         for record, battle, swapped in placed:
             subject = battle.id, record.turn or 1, voter_ids.get(record.voter or "")
             winner = mirrored(str(record.winner)) if swapped else record.winner
-            if subject in earlier and self._is_stored(
-                earlier[subject], winner, record.tstamp, record.revisable
-            ):
+            if subject in earlier and self._is_stored(earlier[subject], winner, record.tstamp, record.revisable):
                 tally.update(known=1, anonymous=int(record.voter is None and record.tstamp is None))
             else:
                 rows.append((*subject, winner, swapped, record.tstamp, record.comment))
                 reasons.append(record.excluded)
         names = ["battle", "turn", "voter", "winner", "swapped", "tstamp", "comment"]
-        keys = bulk.insert(Vote, names, rows, dataset=self.dataset.pk, imported_by=source.pk)
+        keys = bulk.insert(Vote, names, rows, dataset=self.dataset.pk, imported_by=imported_by.pk)
         Exclusion.objects.bulk_create(
             Exclusion(vote_id=key, reason=reason)
             for key, given in zip(keys, reasons, strict=True)
@@ -63,13 +59,9 @@ class VoteWriter:
         revised = [Exclusion(vote_id=pk, reason="revised") for pk in self._revised]
         Exclusion.objects.bulk_create(revised, ignore_conflicts=True)
 
-    def _is_stored(
-        self, candidates: list[list], winner: str | None, tstamp: float | None, revisable: bool
-    ) -> bool:
+    def _is_stored(self, candidates: list[list], winner: str | None, tstamp: float | None, revisable: bool) -> bool:
         for pk, stored_winner, stored_tstamp in candidates:
-            same_moment = (
-                None in (tstamp, stored_tstamp) or abs(tstamp - stored_tstamp) <= SAME_MOMENT_SECONDS
-            )
+            same_moment = None in (tstamp, stored_tstamp) or abs(tstamp - stored_tstamp) <= SAME_MOMENT_SECONDS
             if pk not in self._matched and stored_winner == winner and same_moment:
                 self._matched.add(pk)
                 return True
@@ -82,9 +74,7 @@ class VoteWriter:
     def _voters(self, given: set[str]) -> dict[str, int]:
         # An IP or e-mail address is never stored.
         names = {each: voters.pseudonym(each) if _ADDRESS.search(each) else each for each in given}
-        ids = dict(
-            Voter.objects.filter(dataset=self.dataset, name__in=names.values()).values_list("name", "pk")
-        )
+        ids = dict(Voter.objects.filter(dataset=self.dataset, name__in=names.values()).values_list("name", "pk"))
         new = sorted(set(names.values()) - ids.keys())
         keys = bulk.insert(Voter, ["name"], [(name,) for name in new], dataset=self.dataset.pk)
         ids |= dict(zip(new, keys, strict=True))

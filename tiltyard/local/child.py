@@ -16,16 +16,7 @@ main()
 
 
 def main() -> None:
-    server = subprocess.Popen(
-        [
-            sys.executable,
-            "-c",
-            _SERVE,
-            "serve",
-            *sys.argv[1:],
-        ],
-        stdin=subprocess.DEVNULL,
-    )
+    server = subprocess.Popen([sys.executable, "-c", _SERVE, "serve", *sys.argv[1:]], stdin=subprocess.DEVNULL)
 
     def stop_with_parent() -> None:
         # The parent holds the other end of standard input and never writes to it.

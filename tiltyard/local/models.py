@@ -57,9 +57,7 @@ def _download(repository: str, console: Console) -> None:
         snapshot_download(repository, allow_patterns=patterns, ignore_patterns=["*/*"])
     except Exception as error:  # The hub's errors share no base class with those of the network below it.
         reason = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
-        raise Refused(
-            f"Could not download {repository}; check the name and the connection. {reason}"
-        ) from None
+        raise Refused(f"Could not download {repository}; check the name and the connection. {reason}") from None
 
 
 @contextmanager

@@ -18,15 +18,13 @@ from arena.errors import Refused
 class SiteCommand(BaseCommand):
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
-        *(
-            "--version",
-            "--verbosity",
-            "--settings",
-            "--pythonpath",
-            "--traceback",
-            "--no-color",
-            "--force-color",
-        )
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
     }
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -46,7 +44,7 @@ class SiteCommand(BaseCommand):
 
     def prepare(self, options: dict[str, Any]) -> None:
         django.setup()
-        from tiltyard import database
+        from tiltyard.operations import database
 
         database.prepare()
 

@@ -1,10 +1,14 @@
-"""The flags of every command that reads a vote file."""
+"""The flags of the commands that read files."""
 
 from argparse import ArgumentParser
 from typing import Any
 
 from arena.formats.columns import parse_mapping
 from arena.formats.records import ReadOptions
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoding", help="for text that is not Unicode, such as cp1252")
 
 
 def add_to(parser: ArgumentParser) -> None:
@@ -16,13 +20,9 @@ def add_to(parser: ArgumentParser) -> None:
         metavar="OURS=THEIRS",
         help="the file's names for columns, such as model_a=ours winner=pick",
     )
-    parser.add_argument(
-        "--dates", choices=["dmy", "mdy"], help="whether 01/02/2024 has the day or the month first"
-    )
-    parser.add_argument("--encoding", help="for text that is not Unicode, such as cp1252")
-    parser.add_argument(
-        "--skip-invalid", action="store_true", help="report invalid rows and go on without them"
-    )
+    parser.add_argument("--dates", choices=["dmy", "mdy"], help="whether 01/02/2024 has the day or the month first")
+    add_encoding(parser)
+    parser.add_argument("--skip-invalid", action="store_true", help="report invalid rows and go on without them")
 
 
 def read(options: dict[str, Any], *, by_judge: bool) -> ReadOptions:

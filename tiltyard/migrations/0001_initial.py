@@ -16,12 +16,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="ApiToken",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100)),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
                 ("created", models.DateTimeField(auto_now_add=True)),
@@ -36,14 +31,9 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="PromptRun",
+            name="PromptSet",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("active", models.BooleanField(default=False, help_text="Its work may be taken up.")),
                 (
                     "pairing",
@@ -59,52 +49,38 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "rounds",
-                    models.PositiveSmallIntegerField(
-                        default=1, help_text="How many a Swiss tournament is to have."
-                    ),
+                    models.PositiveSmallIntegerField(default=1, help_text="How many a Swiss tournament is to have."),
                 ),
                 (
                     "schedule",
-                    models.JSONField(
-                        default=list, help_text="For each round so far, its pairs of model keys."
-                    ),
+                    models.JSONField(default=list, help_text="For each round so far, its pairs of model keys."),
                 ),
                 (
                     "baseline",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="arena.chatmodel",
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="arena.chatmodel"
                     ),
                 ),
+                ("contestants", models.ManyToManyField(related_name="+", to="arena.chatmodel")),
                 (
                     "dataset",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="run", to="arena.dataset"
+                        on_delete=django.db.models.deletion.CASCADE, related_name="prompt_set", to="arena.dataset"
                     ),
                 ),
                 ("judges", models.ManyToManyField(related_name="+", to="judges.judge")),
-                ("players", models.ManyToManyField(related_name="+", to="arena.chatmodel")),
             ],
         ),
         migrations.CreateModel(
             name="Prompt",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("question_id", models.CharField(max_length=200)),
                 ("category", models.CharField(default="", max_length=200)),
                 ("language", models.CharField(default="", max_length=30)),
                 (
                     "unpaired",
-                    models.BooleanField(
-                        default=True, help_text="It may have answers that are in no battle yet."
-                    ),
+                    models.BooleanField(default=True, help_text="It may have answers that are in no battle yet."),
                 ),
                 ("turns", models.JSONField()),
                 (
@@ -118,12 +94,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "run",
+                    "prompt_set",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="prompts",
-                        to="tiltyard.promptrun",
+                        to="tiltyard.promptset",
                     ),
                 ),
             ],
@@ -131,12 +107,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Upload",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("due_at", models.DateTimeField(editable=False, null=True)),
                 ("lease", models.CharField(default="", editable=False, max_length=16)),
                 ("attempts", models.PositiveIntegerField(default=0, editable=False)),
@@ -154,29 +125,19 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
                 "indexes": [
-                    models.Index(
-                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="upload_due"
-                    )
+                    models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="upload_due")
                 ],
             },
         ),
         migrations.CreateModel(
             name="Answer",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("due_at", models.DateTimeField(editable=False, null=True)),
                 ("lease", models.CharField(default="", editable=False, max_length=16)),
                 ("attempts", models.PositiveIntegerField(default=0, editable=False)),
                 ("done", models.BooleanField(default=False)),
-                (
-                    "declined",
-                    models.BooleanField(default=False, help_text="The model cannot take this prompt."),
-                ),
+                ("declined", models.BooleanField(default=False, help_text="The model cannot take this prompt.")),
                 ("error", models.TextField(default="")),
                 (
                     "model",
@@ -198,17 +159,13 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
                 "indexes": [
-                    models.Index(
-                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="answer_due"
-                    )
+                    models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="answer_due")
                 ],
-                "constraints": [
-                    models.UniqueConstraint(fields=("prompt", "model"), name="one_answer_per_model")
-                ],
+                "constraints": [models.UniqueConstraint(fields=("prompt", "model"), name="one_answer_per_model")],
             },
         ),
         migrations.AddConstraint(
             model_name="prompt",
-            constraint=models.UniqueConstraint(fields=("run", "question_id"), name="one_prompt_per_id"),
+            constraint=models.UniqueConstraint(fields=("prompt_set", "question_id"), name="one_prompt_per_id"),
         ),
     ]

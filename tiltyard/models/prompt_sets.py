@@ -2,23 +2,23 @@
 
 from django.db import models
 
-from arena.jobs import Job
+from arena.background.jobs import Job
 from arena.models import Battle, ChatModel, Dataset, Reply
 from arena.models.catalog import NAME_LENGTH
 from judges.models import Judge
 
 
-class PromptRun(models.Model):
+class PromptSet(models.Model):
     class Pairing(models.TextChoices):
         ALL = "all", "All against all"
         BASELINE = "baseline", "All against a baseline"
         SWISS = "swiss", "A Swiss tournament"
 
-    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="run")
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="prompt_set")
     active = models.BooleanField(default=False, help_text="Its work may be taken up.")
     pairing = models.CharField(max_length=10, choices=Pairing, default=Pairing.ALL)
     baseline = models.ForeignKey(ChatModel, models.SET_NULL, null=True, related_name="+")
-    players = models.ManyToManyField(ChatModel, related_name="+")
+    contestants = models.ManyToManyField(ChatModel, related_name="+")
     judges = models.ManyToManyField(Judge, related_name="+")
     rounds = models.PositiveSmallIntegerField(default=1, help_text="How many a Swiss tournament is to have.")
     schedule = models.JSONField(default=list, help_text="For each round so far, its pairs of model keys.")
@@ -29,18 +29,16 @@ class PromptRun(models.Model):
 
 
 class Prompt(models.Model):
-    run = models.ForeignKey(PromptRun, models.CASCADE, db_index=False, related_name="prompts")
+    prompt_set = models.ForeignKey(PromptSet, models.CASCADE, db_index=False, related_name="prompts")
     question_id = models.CharField(max_length=NAME_LENGTH)
     category = models.CharField(max_length=NAME_LENGTH, default="")
     language = models.CharField(max_length=30, default="")
-    origin = models.ForeignKey(
-        Battle, models.SET_NULL, null=True, related_name="+", help_text="If a voter wrote it."
-    )
+    origin = models.ForeignKey(Battle, models.SET_NULL, null=True, related_name="+", help_text="If a voter wrote it.")
     unpaired = models.BooleanField(default=True, help_text="It may have answers that are in no battle yet.")
     turns = models.JSONField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "question_id"], name="one_prompt_per_id")]
+        constraints = [models.UniqueConstraint(fields=["prompt_set", "question_id"], name="one_prompt_per_id")]
 
 
 class Answer(Job):

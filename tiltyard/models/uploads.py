@@ -3,7 +3,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 
-from arena.jobs import Job
+from arena.background.jobs import Job
 
 
 class Upload(Job):

@@ -18,9 +18,7 @@ KEPT_AUTOMATIC = 3
 
 def write(out: Path) -> None:
     if connection.vendor != "sqlite":
-        raise Refused(
-            "This site is on PostgreSQL. Back it up with pg_dump, and keep its secret with the dump."
-        )
+        raise Refused("This site is on PostgreSQL. Back it up with pg_dump, and keep its secret with the dump.")
     if not out.parent.is_dir():
         raise Refused(f"There is no folder {out.parent}. Create it first.")
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".backup-") as folder:

@@ -7,12 +7,12 @@ from django.conf import settings
 from django.db import connection
 from django.utils.crypto import salted_hmac
 
-from arena import dispatch
+from arena.background import dispatch
 from arena.errors import Refused
 from arena.models import ChatModel, Endpoint, Policy
 from arena.providers import Fault, ProviderError, blocking
 from judges.models import Judge, Tagger
-from tiltyard import database, housekeeping, locks
+from tiltyard.operations import database, housekeeping, locks
 
 MIN_FREE_MEGABYTES = 200
 MAX_SWEEP_SECONDS = 3 * housekeeping.HEARTBEAT_SECONDS
@@ -55,9 +55,7 @@ def broker() -> str:
     try:
         redis.Redis.from_url(settings.REDIS_URL, socket_timeout=3, socket_connect_timeout=3).ping()
     except (redis.RedisError, ValueError) as error:
-        raise Refused(
-            f"Redis does not answer ({type(error).__name__}). Start it, or correct REDIS_URL."
-        ) from None
+        raise Refused(f"Redis does not answer ({type(error).__name__}). Start it, or correct REDIS_URL.") from None
     return "Redis answers."
 
 
@@ -81,9 +79,7 @@ def workers() -> str:
 def endpoint(checked: Endpoint) -> str:
     """Only its list of models is asked for, which costs nothing."""
     wanted = {
-        each.model
-        for kind in (ChatModel, Judge, Tagger)
-        for each in kind.objects.filter(endpoint=checked, active=True)
+        each.model for kind in (ChatModel, Judge, Tagger) for each in kind.objects.filter(endpoint=checked, active=True)
     }
     try:
         offered = blocking.list_models(checked.server())
@@ -91,9 +87,7 @@ def endpoint(checked: Endpoint) -> str:
         if error.fault == Fault.NO_MODEL:
             return "It answers, but lists no models. Check base_url, or use Test this model in the admin."
         raise Refused(str(error)) from None
-    if missing := sorted(
-        wanted - {name for each in offered for name in (each, each.removesuffix(":latest"))}
-    ):
+    if missing := sorted(wanted - {name for each in offered for name in (each, each.removesuffix(":latest"))}):
         return f"It answers, but does not list {', '.join(missing)}. Use Test this model in the admin."
     return "It answers, and lists each model that is used."
 

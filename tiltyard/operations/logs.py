@@ -6,7 +6,7 @@ import re
 import traceback
 from datetime import UTC, datetime
 
-from arena.masking import mask
+from arena.text.masking import mask
 
 _SECRET_IN_PATH = re.compile(r"(/(?:invite|setup|shared)/)[^/\s]+")
 
@@ -35,9 +35,8 @@ class Formatter(logging.Formatter):
             entry["exception"] = f"Traceback (most recent call last):\n{frames}{type(error).__qualname__}"
         if self.as_json:
             return json.dumps({**entry, **getattr(record, "fields", {})})
-        return "{time} {level} {logger}: {message}".format(**entry) + f"\n{entry.get('exception')}" * (
-            "exception" in entry
-        )
+        line = "{time} {level} {logger}: {message}".format(**entry)
+        return f"{line}\n{entry['exception']}" if "exception" in entry else line
 
 
 def _first_line(text: str) -> str:

@@ -14,18 +14,15 @@ from prometheus_client.registry import Collector
 from arena.errors import Forbidden
 from arena.limits import budget, queue
 from arena.limits.totals import Period
-from arena.models import Turn
 from judges.models import JudgeJob, TagJob
 from ratings.models import Report
-from tiltyard import housekeeping
 from tiltyard.models import Answer, Upload
+from tiltyard.operations import housekeeping
 
 log = logging.getLogger("tiltyard.requests")
 
 _REQUESTS = Counter("tiltyard_requests", "HTTP requests to this process.", ["route", "status"])
-_SECONDS = Histogram(
-    "tiltyard_request_seconds", "How long they took.", ["route"], buckets=(0.01, 0.05, 0.25, 1, 5)
-)
+_SECONDS = Histogram("tiltyard_request_seconds", "How long they took.", ["route"], buckets=(0.01, 0.05, 0.25, 1, 5))
 _JOBS = {"verdict": JudgeJob, "tag": TagJob, "report": Report, "answer": Answer, "import": Upload}
 
 
@@ -40,12 +37,7 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[
         log.info(
             "request",
             extra={
-                "fields": {
-                    "method": request.method,
-                    "route": route,
-                    "status": status,
-                    "seconds": round(seconds, 4),
-                }
+                "fields": {"method": request.method, "route": route, "status": status, "seconds": round(seconds, 4)}
             },
         )
         return response
@@ -63,18 +55,15 @@ class _Site(Collector):
     """Read from the database, so every process reports the same."""
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        queued, spent = len(queue.places()), Period.today().totals().filter(key=budget.SITE).first()
-        yield GaugeMetricFamily(
-            "tiltyard_generations", "Prompts being answered.", max(Turn.unfinished().count() - queued, 0)
-        )
+        generating, queued = queue.lengths()
+        spent = Period.today().totals().filter(key=budget.SITE).first()
+        yield GaugeMetricFamily("tiltyard_generations", "Prompts being answered.", generating)
         yield GaugeMetricFamily("tiltyard_queued_prompts", "Prompts that wait their turn.", queued)
         yield GaugeMetricFamily("tiltyard_dollars_today", "Spent or set aside.", spent.amount if spent else 0)
         yield GaugeMetricFamily(
             "tiltyard_sweep_age_seconds", "Since the sweep was last seen.", housekeeping.seconds_since_sweep()
         )
-        waiting = GaugeMetricFamily(
-            "tiltyard_jobs_due", "Background work that waits for a worker.", labels=["kind"]
-        )
+        waiting = GaugeMetricFamily("tiltyard_jobs_due", "Background work that waits for a worker.", labels=["kind"])
         oldest = GaugeMetricFamily(
             "tiltyard_oldest_job_seconds", "How long the first of it has waited.", labels=["kind"]
         )

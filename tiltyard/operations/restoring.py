@@ -18,8 +18,7 @@ from django.db import connection, transaction
 
 from arena.errors import Refused
 from arena.models import Battle, Endpoint
-from tiltyard import database, locks
-from tiltyard.operations import backups, checks
+from tiltyard.operations import backups, checks, database, locks
 
 
 def restore(archive: Path, *, replace: bool) -> list[str]:
@@ -33,17 +32,11 @@ def restore(archive: Path, *, replace: bool) -> list[str]:
         secret = _unpack(archive, folder)
         is_new_secret = secret != str(settings.SECRET_KEY)
         if is_new_secret and os.environ.get("TILTYARD_SECRET_KEY"):
-            raise Refused(
-                f"TILTYARD_SECRET_KEY is not the backup's. Set it to the content of `secret` in {archive}."
-            )
+            raise Refused(f"TILTYARD_SECRET_KEY is not the backup's. Set it to the content of `secret` in {archive}.")
         if is_new_secret and is_embedded and checks.is_being_served():
             raise Refused("This backup is of another site, with another secret. Stop the server first.")
         _upgrade(folder)
-        notes = (
-            [f"What was here is kept in {backups.write_automatic('restore')}."]
-            if has_data and is_embedded
-            else []
-        )
+        notes = [f"What was here is kept in {backups.write_automatic('restore')}."] if has_data and is_embedded else []
         with (
             connection.wrap_database_errors,
             closing(sqlite3.connect(folder / backups.DATABASE, isolation_level=None)) as source,
@@ -54,9 +47,7 @@ def restore(archive: Path, *, replace: bool) -> list[str]:
     if is_new_secret:
         (settings.DATA_DIR / "secret").write_text(secret)
     if not (is_embedded or os.environ.get("TILTYARD_SECRET_KEY")):
-        notes.append(
-            f"Give every process the content of {settings.DATA_DIR / 'secret'} as TILTYARD_SECRET_KEY."
-        )
+        notes.append(f"Give every process the content of {settings.DATA_DIR / 'secret'} as TILTYARD_SECRET_KEY.")
     return notes
 
 
@@ -70,9 +61,7 @@ def _unpack(archive: Path, folder: Path) -> str:
             if copy.execute("PRAGMA quick_check").fetchall() != [("ok",)]:
                 raise sqlite3.DatabaseError
     except (zipfile.BadZipFile, KeyError, UnicodeError, zlib.error, EOFError, sqlite3.DatabaseError):
-        raise Refused(
-            f"{archive} is damaged, or was not written by `tiltyard backup`. Nothing was changed."
-        ) from None
+        raise Refused(f"{archive} is damaged, or was not written by `tiltyard backup`. Nothing was changed.") from None
     database.check_not_newer(applied, str(archive))
     return secret
 

@@ -7,11 +7,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from arena import dispatch, erasure, foreground, sql, style
+from arena import erasure, sql
+from arena.background import dispatch, foreground
 from arena.limits import budget
 from arena.models import Battle, ChatModel, Reply
 from arena.providers import Completion, Message, ProviderError
-from judges import capacity
+from arena.text import style
+from judges.work import capacity
 from tiltyard.models import Answer, Prompt
 
 BUDGET_RECHECK_SECONDS = 300
@@ -22,7 +24,7 @@ _RUNNING = """
 
 
 def wanted() -> QuerySet[Answer]:
-    return Answer.objects.filter(prompt__run__active=True, model__active=True)
+    return Answer.objects.filter(prompt__prompt_set__active=True, model__active=True)
 
 
 def endpoints_in_use() -> Iterable[Any]:
@@ -33,9 +35,7 @@ def endpoints_in_use() -> Iterable[Any]:
 def answer_next(answers: QuerySet[Answer] | None = None) -> bool:
     """With `answers`, for a command that has threads of its own."""
     with capacity.exclusive():
-        candidates = (wanted() if answers is None else answers).filter(
-            model__endpoint__in=capacity.with_room()
-        )
+        candidates = (wanted() if answers is None else answers).filter(model__endpoint__in=capacity.with_room())
         job = Answer.claim(candidates.order_by("due_at", "pk"))
     if job is None:
         return False
@@ -46,9 +46,7 @@ def answer_next(answers: QuerySet[Answer] | None = None) -> bool:
             _converse(job)
         except budget.OverBudget as refusal:
             # Sooner than midnight, since calls under way may return enough. No try is used up.
-            job.release(
-                again_in=BUDGET_RECHECK_SECONDS, attempts=foreground.ATTEMPTS_WAITED_FOR, error=str(refusal)
-            )
+            job.release(again_in=BUDGET_RECHECK_SECONDS, attempts=foreground.ATTEMPTS_WAITED_FOR, error=str(refusal))
         except ProviderError as error:
             _handle(job, error)
     return True
@@ -91,12 +89,10 @@ def _store(job: Answer, completion: Completion, *, is_last: bool) -> bool:
 
 
 def _handle(job: Answer, error: ProviderError) -> None:
-    job.release(
-        again_in=error.wait_before_retry(job.attempts), error=str(error), declined=error.caused_by_prompt
-    )
+    job.release(again_in=error.wait_before_retry(job.attempts), error=str(error), declined=error.caused_by_prompt)
     if error.needs_operator:
         others = Answer.objects.filter(
-            prompt__run=job.prompt.run_id, model=job.model, lease="", due_at__isnull=False
+            prompt__prompt_set=job.prompt.prompt_set_id, model=job.model, lease="", due_at__isnull=False
         )
         others.update(due_at=None, error=str(error))
     elif error.retry_after and job.model.endpoint:
@@ -105,9 +101,7 @@ def _handle(job: Answer, error: ProviderError) -> None:
 
 def follow_model(model: ChatModel, past: ChatModel, **_: Any) -> None:
     """Finished answers go with the settings that made them, and unfinished ones begin again under the new."""
-    made_before = Answer.objects.filter(
-        pk__in=Answer.objects.filter(model=model, replies__model=past).values("pk")
-    )
+    made_before = Answer.objects.filter(pk__in=Answer.objects.filter(model=model, replies__model=past).values("pk"))
     unfinished = made_before.filter(done=False)
     unfinished.update(lease="")
     Answer.replies.through.objects.filter(answer__in=list(unfinished)).delete()
@@ -116,9 +110,9 @@ def follow_model(model: ChatModel, past: ChatModel, **_: Any) -> None:
 
 def erase_copies(battles: Sequence[int], **_: Any) -> None:
     """A voter's prompt that went into a prompt set takes its answers and battles there with it."""
-    for prompt in Prompt.objects.filter(origin__in=battles).select_related("run"):
+    for prompt in Prompt.objects.filter(origin__in=battles).select_related("prompt_set"):
         erasure.wipe(Q(pk__in=Answer.replies.through.objects.filter(answer__prompt=prompt).values("reply")))
-        made = Battle.everything.filter(dataset=prompt.run.dataset_id, question_id=prompt.question_id)
+        made = Battle.everything.filter(dataset=prompt.prompt_set.dataset_id, question_id=prompt.question_id)
         keys = list(made.values_list("pk", flat=True))
         made.update(question_id=f"erased-{prompt.pk}")  # The id was a hash of the text.
         prompt.delete()

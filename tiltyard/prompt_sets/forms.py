@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import UploadedFile
 from arena.formats.prompts import MAX_PROMPTS
 from arena.models import ChatModel
 from judges import versions
-from tiltyard.models import PromptRun
+from tiltyard.models import PromptSet
 from tiltyard.prompt_sets.material import Material
 from tiltyard.prompt_sets.planning import Choices, plan
 
@@ -21,18 +21,14 @@ class _SeveralFiles(forms.FileInput):
 
 
 class PlanForm(forms.Form):
-    dataset = forms.CharField(
-        label="Name", max_length=100, help_text="A new name, or a prompt set to add to."
-    )
+    dataset = forms.CharField(label="Name", max_length=100, help_text="A new name, or a prompt set to add to.")
     prompts = forms.FileField(
         required=False, help_text="Text with one to a line, CSV, JSON Lines, or MT-Bench’s question.jsonl."
     )
     past = forms.IntegerField(
         label="Or this many of the arena’s past prompts", required=False, min_value=1, max_value=MAX_PROMPTS
     )
-    models = forms.MultipleChoiceField(
-        label="Models to ask", required=False, widget=forms.CheckboxSelectMultiple
-    )
+    models = forms.MultipleChoiceField(label="Models to ask", required=False, widget=forms.CheckboxSelectMultiple)
     answers = forms.Field(
         label="Answers from elsewhere",
         required=False,
@@ -40,7 +36,7 @@ class PlanForm(forms.Form):
         help_text="FastChat’s model_answer files, or tables of prompt, model and answer.",
     )
     pairs = forms.ChoiceField(
-        required=False, choices=[("", "All against all, or as the set has it"), *PromptRun.Pairing.choices]
+        required=False, choices=[("", "All against all, or as the set has it"), *PromptSet.Pairing.choices]
     )
     baseline = forms.CharField(required=False, help_text="For all against a baseline: that model’s name.")
     judges = forms.MultipleChoiceField(
@@ -58,8 +54,8 @@ class PlanForm(forms.Form):
             if not rows:
                 del self.fields[name]
 
-    def save(self) -> tuple[PromptRun, list[str]]:
-        """The run, which is not started, and remarks on the files."""
+    def save(self) -> tuple[PromptSet, list[str]]:
+        """The prompt set, which is not started, and remarks on the files."""
         given = self.cleaned_data
         material = Material(given["dataset"])
         if given["prompts"]:

@@ -12,9 +12,9 @@ from arena.errors import Refused
 from arena.formats.cells import shown
 from arena.formats.prompts import MAX_PROMPTS, Answered, Question, read_answers, read_prompts
 from arena.formats.sheets import naming
-from arena.hashing import prompt_hash
 from arena.models import LIVE, Flag, Turn
 from arena.starters import STARTER_HASHES
+from arena.text.hashing import prompt_hash
 from tiltyard.models import Prompt
 
 # A file may hold a long document to work on, where the prompt box is for typing.
@@ -37,7 +37,7 @@ class Material:
         self._ids: dict[int, str] = {}
         self._spellings: dict[str, str] = {}
         self._read: set[str] = set()
-        for stored in Prompt.objects.filter(run__dataset__name=self.dataset_name.strip()).order_by("pk"):
+        for stored in Prompt.objects.filter(prompt_set__dataset__name=self.dataset_name.strip()).order_by("pk"):
             self._add(Question(tuple(stored.turns), stored.question_id, stored.category))
             if stored.origin_id:
                 self.origins[stored.question_id] = stored.origin_id
@@ -75,17 +75,13 @@ class Material:
     def add_past(self, count: int) -> None:
         """Bring the number of voters' own first prompts up to `count`, at random."""
         taken = set(STARTER_HASHES) | {prompt_hash(question.turns[0]) for question in self.questions.values()}
-        firsts = Turn.objects.filter(
-            battle__dataset__name=LIVE, number=1, discarded=False, battle__erased=False
-        )
+        firsts = Turn.objects.filter(battle__dataset__name=LIVE, number=1, discarded=False, battle__erased=False)
         firsts = firsts.exclude(battle__in=Flag.battles())
         distinct = dict(firsts.values_list("battle__prompt_hash", "pk"))
         fresh = [pk for hashed, pk in distinct.items() if hashed not in taken]
         if not (fresh or self.origins):
             raise Refused("The arena has no past prompts yet, other than its starters.")
-        chosen = random.sample(
-            fresh, min(len(fresh), max(0, min(count, MAX_PROMPTS + 1) - len(self.origins)))
-        )
+        chosen = random.sample(fresh, min(len(fresh), max(0, min(count, MAX_PROMPTS + 1) - len(self.origins))))
         for prompt, battle, category in firsts.filter(pk__in=chosen).values_list(
             "prompt", "battle", "battle__category"
         ):

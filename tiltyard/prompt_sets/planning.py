@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q
 
-from arena import languages, pairing, style
+from arena import pairing
 from arena.errors import Refused
 from arena.models import LIVE, ChatModel, Dataset, Reply
+from arena.text import languages, style
+from arena.text.cleaning import checked_name
 from judges import references, versions
-from tiltyard.imports.importer import checked_name
-from tiltyard.models import Answer, Prompt, PromptRun
+from tiltyard.models import Answer, Prompt, PromptSet
 from tiltyard.prompt_sets import running, schedule
 from tiltyard.prompt_sets.material import Material
 
@@ -29,22 +30,20 @@ class Choices:
     judges: Sequence[str] | None = None  # An empty list stands for all of them.
 
 
-def plan(material: Material, choices: Choices) -> PromptRun:
+def plan(material: Material, choices: Choices) -> PromptSet:
     if not material.questions:
         raise Refused("There are no prompts. Give a file of them, or ask for some of the arena's past ones.")
     detected = {key: languages.detect(question.turns[0]) for key, question in material.questions.items()}
     with transaction.atomic():
-        run = _run_named(material.dataset_name)
-        running.pause(run)
-        players = _players(run, material, choices.models)
-        _choose(run, players, choices)
-        if (battles := schedule.total_pairs(run) * len(material.questions)) > MAX_BATTLES:
-            raise Refused(
-                f"That makes {battles:,} battles, and the limit is {MAX_BATTLES:,}. Choose other pairs."
-            )
+        prompt_set = _named(material.dataset_name)
+        running.pause(prompt_set)
+        contestants = _contestants(prompt_set, material, choices.models)
+        _choose(prompt_set, contestants, choices)
+        if (battles := schedule.total_pairs(prompt_set) * len(material.questions)) > MAX_BATTLES:
+            raise Refused(f"That makes {battles:,} battles, and the limit is {MAX_BATTLES:,}. Choose other pairs.")
         prompts = [
             Prompt(
-                run=run,
+                prompt_set=prompt_set,
                 question_id=key,
                 turns=each.turns,
                 category=each.category,
@@ -54,29 +53,27 @@ def plan(material: Material, choices: Choices) -> PromptRun:
             for key, each in material.questions.items()
         ]
         Prompt.objects.bulk_create(prompts, ignore_conflicts=True, batch_size=500)
-        run.prompts.update(unpaired=True)
-        references.store(
-            each for question in material.questions.values() for each in question.known_references()
-        )
-        _add_answers(run, material, players, choices.models)
-    return run
+        prompt_set.prompts.update(unpaired=True)
+        references.store(each for question in material.questions.values() for each in question.known_references())
+        _add_answers(prompt_set, material, contestants, choices.models)
+    return prompt_set
 
 
-def _run_named(name: str) -> PromptRun:
+def _named(name: str) -> PromptSet:
     name = checked_name(name, "dataset")
     if name == LIVE or Dataset.everything.filter(name=name, is_prompt_set=False).exists():
         raise Refused(f"{name} holds other battles. Give the prompt set a dataset of its own.")
     dataset, _ = Dataset.everything.get_or_create(
         name=name, is_prompt_set=True, defaults={"reviewers": Dataset.Reviewers.STAFF}
     )
-    return PromptRun.objects.get_or_create(dataset=dataset)[0]
+    return PromptSet.objects.get_or_create(dataset=dataset)[0]
 
 
-def _players(run: PromptRun, material: Material, named: Sequence[str]) -> list[ChatModel]:
+def _contestants(prompt_set: PromptSet, material: Material, named: Sequence[str]) -> list[ChatModel]:
     # A model that was turned off before it had answered anything leaves the set.
-    answered = Answer.objects.filter(prompt__run=run, done=True).values("model")
-    earlier = list(run.players.filter(Q(active=True) | Q(pk__in=answered)))
-    Answer.objects.filter(prompt__run=run, done=False, model__active=False).delete()
+    answered = Answer.objects.filter(prompt__prompt_set=prompt_set, done=True).values("model")
+    earlier = list(prompt_set.contestants.filter(Q(active=True) | Q(pk__in=answered)))
+    Answer.objects.filter(prompt__prompt_set=prompt_set, done=False, model__active=False).delete()
     brought = {name.casefold(): name for name in material.models}
     able = list(ChatModel.objects.filter(endpoint__isnull=False, active=True))
     known = {model.name.casefold(): model for model in [*able, *earlier]}
@@ -88,47 +85,42 @@ def _players(run: PromptRun, material: Material, named: Sequence[str]) -> list[C
     wanted |= set() if wanted & brought.keys() else brought.keys()
     catalog = {model.name.casefold(): model for model in ChatModel.objects.all()} | known
     chosen = [
-        catalog.get(name) or ChatModel.objects.create(name=brought[name], active=False)
-        for name in sorted(wanted)
+        catalog.get(name) or ChatModel.objects.create(name=brought[name], active=False) for name in sorted(wanted)
     ]
-    players = list(dict.fromkeys([*earlier, *chosen])) or list(pairing.contestants())
-    if len(players) < 2:
+    contestants = list(dict.fromkeys([*earlier, *chosen])) or list(pairing.contestants())
+    if len(contestants) < 2:
         raise Refused("Battles need two models. Configure more, or bring their answers.")
-    run.players.set(players)
-    return players
+    prompt_set.contestants.set(contestants)
+    return contestants
 
 
-def _choose(run: PromptRun, players: list[ChatModel], choices: Choices) -> None:
-    run.pairing = choices.pairs or (PromptRun.Pairing.BASELINE if choices.baseline else run.pairing)
-    is_swiss = run.pairing == PromptRun.Pairing.SWISS
+def _choose(prompt_set: PromptSet, contestants: list[ChatModel], choices: Choices) -> None:
+    prompt_set.pairing = choices.pairs or (PromptSet.Pairing.BASELINE if choices.baseline else prompt_set.pairing)
+    is_swiss = prompt_set.pairing == PromptSet.Pairing.SWISS
     if choices.baseline:
-        run.baseline = next(
-            (each for each in players if each.name.casefold() == choices.baseline.casefold()), None
+        prompt_set.baseline = next(
+            (each for each in contestants if each.name.casefold() == choices.baseline.casefold()), None
         )
-    if run.pairing == PromptRun.Pairing.BASELINE and run.baseline is None:
-        raise Refused(f"Name one of these as the baseline: {', '.join(map(str, players))}.")
-    if (choices.baseline and run.pairing != PromptRun.Pairing.BASELINE) or (choices.rounds and not is_swiss):
+    if prompt_set.pairing == PromptSet.Pairing.BASELINE and prompt_set.baseline is None:
+        raise Refused(f"Name one of these as the baseline: {', '.join(map(str, contestants))}.")
+    if (choices.baseline and prompt_set.pairing != PromptSet.Pairing.BASELINE) or (choices.rounds and not is_swiss):
         raise Refused("A baseline goes with pairs against a baseline, and rounds with a Swiss tournament.")
-    if choices.judges is not None or (is_swiss and not run.judges.exists()):
+    if choices.judges is not None or (is_swiss and not prompt_set.judges.exists()):
         try:
             names: Sequence[str | None] = choices.judges or [None]
-            run.judges.set(judge for name in names for judge in versions.active_named(name))
+            prompt_set.judges.set(judge for name in names for judge in versions.active_named(name))
         except Refused as refusal:
-            raise Refused(
-                "A Swiss tournament pairs by the verdicts so far. " * is_swiss + str(refusal)
-            ) from None
-    schedule.prepare(run, choices.rounds)
-    run.save()
+            raise Refused("A Swiss tournament pairs by the verdicts so far. " * is_swiss + str(refusal)) from None
+    schedule.prepare(prompt_set, choices.rounds)
+    prompt_set.save()
 
 
-def _add_answers(run: PromptRun, material: Material, players: list[ChatModel], named: Sequence[str]) -> None:
+def _add_answers(prompt_set: PromptSet, material: Material, contestants: list[ChatModel], named: Sequence[str]) -> None:
     """A model whose answers were brought is not called for the rest, unless it is named too."""
-    by_name = {model.name.casefold(): model for model in players}
+    by_name = {model.name.casefold(): model for model in contestants}
     unnamed = {name.casefold() for name in material.models} - {name.casefold() for name in named}
-    stored = Answer.objects.filter(prompt__run=run)
-    only_brought = set(
-        stored.filter(replies__settings__isnull=True, done=True).values_list("model", flat=True)
-    )
+    stored = Answer.objects.filter(prompt__prompt_set=prompt_set)
+    only_brought = set(stored.filter(replies__settings__isnull=True, done=True).values_list("model", flat=True))
     called = [
         model
         for name, model in by_name.items()
@@ -137,7 +129,7 @@ def _add_answers(run: PromptRun, material: Material, players: list[ChatModel], n
         and name not in unnamed
         and (model.pk not in only_brought or name in map(str.casefold, named))
     ]
-    prompts = dict(run.prompts.values_list("question_id", "pk"))
+    prompts = dict(prompt_set.prompts.values_list("question_id", "pk"))
     done = set(stored.filter(done=True).values_list("prompt", "model"))
     brought = {
         (prompts[key], model.pk): turns
@@ -148,16 +140,12 @@ def _add_answers(run: PromptRun, material: Material, players: list[ChatModel], n
         material.passed_over["answers that the dataset has already"] += kept
     brought = {subject: turns for subject, turns in brought.items() if subject not in done}
     stored.filter(
-        pk__in=[
-            pk for pk, *subject in stored.values_list("pk", "prompt", "model") if tuple(subject) in brought
-        ]
+        pk__in=[pk for pk, *subject in stored.values_list("pk", "prompt", "model") if tuple(subject) in brought]
     ).delete()
     answers = Answer.objects.bulk_create(
         Answer(prompt_id=prompt, model_id=model, done=True) for prompt, model in brought
     )
-    texts = [
-        (answer, text) for answer, turns in zip(answers, brought.values(), strict=True) for text in turns
-    ]
+    texts = [(answer, text) for answer, turns in zip(answers, brought.values(), strict=True) for text in turns]
     replies = Reply.objects.bulk_create(
         Reply(model_id=answer.model_id, text=text, **style.measure(text)._asdict()) for answer, text in texts
     )

@@ -10,47 +10,47 @@ from judges import versions
 from ratings import columns, dataset_votes
 from ratings.stats.likelihood import Design, maximise
 from ratings.stats.results import groups_of
-from tiltyard.models import PromptRun
+from tiltyard.models import PromptSet
 
 Pair = tuple[int, int]
 
 
-def prepare(run: PromptRun, rounds: int | None) -> None:
+def prepare(prompt_set: PromptSet, rounds: int | None) -> None:
     """Schedule what does not depend on results."""
-    players = _players(run)
-    run.schedule = [[pair for pair in pairs if set(pair) <= set(players)] for pairs in run.schedule]
-    if run.pairing == PromptRun.Pairing.SWISS:
-        newcomers = set(players) - {model for pair in run.pairs for model in pair}
+    contestants = _contestants(prompt_set)
+    prompt_set.schedule = [[pair for pair in pairs if set(pair) <= set(contestants)] for pairs in prompt_set.schedule]
+    if prompt_set.pairing == PromptSet.Pairing.SWISS:
+        newcomers = set(contestants) - {model for pair in prompt_set.pairs for model in pair}
         # A model that joins a tournament that is over gets as many rounds as the first ones had.
-        if rounds or not run.schedule or (newcomers and len(run.schedule) >= run.rounds):
-            run.rounds = rounds or len(run.schedule) + math.ceil(math.log2(len(players))) + 1
-        if not run.schedule:
-            random.Random(run.pk).shuffle(players)
-            run.schedule = [swiss_round(players, [])]
+        if rounds or not prompt_set.schedule or (newcomers and len(prompt_set.schedule) >= prompt_set.rounds):
+            prompt_set.rounds = rounds or len(prompt_set.schedule) + math.ceil(math.log2(len(contestants))) + 1
+        if not prompt_set.schedule:
+            random.Random(prompt_set.pk).shuffle(contestants)
+            prompt_set.schedule = [swiss_round(contestants, [])]
         return
     pairs = [
         pair
-        for pair in _unmet(players, run.pairs)
-        if run.pairing == PromptRun.Pairing.ALL or run.baseline_id in pair
+        for pair in _unmet(contestants, prompt_set.pairs)
+        if prompt_set.pairing == PromptSet.Pairing.ALL or prompt_set.baseline_id in pair
     ]
-    run.schedule += [pairs] * bool(pairs)
-    run.rounds = len(run.schedule)
+    prompt_set.schedule += [pairs] * bool(pairs)
+    prompt_set.rounds = len(prompt_set.schedule)
 
 
-def total_pairs(run: PromptRun) -> int:
-    players = _players(run)
-    to_come = max(run.rounds - len(run.schedule), 0) * (len(players) // 2)
-    return len(run.pairs) + min(to_come, len(_unmet(players, run.pairs)))
+def total_pairs(prompt_set: PromptSet) -> int:
+    contestants = _contestants(prompt_set)
+    to_come = max(prompt_set.rounds - len(prompt_set.schedule), 0) * (len(contestants) // 2)
+    return len(prompt_set.pairs) + min(to_come, len(_unmet(contestants, prompt_set.pairs)))
 
 
-def next_round(run: PromptRun) -> list[Pair]:
+def next_round(prompt_set: PromptSet) -> list[Pair]:
     """None are left once the rounds are played and a chain of pairs links every model."""
-    if run.pairing != PromptRun.Pairing.SWISS:
+    if prompt_set.pairing != PromptSet.Pairing.SWISS:
         return []
-    standings = _standings(run)
-    if len(run.schedule) < run.rounds and (pairs := swiss_round(standings, run.pairs)):
+    standings = _standings(prompt_set)
+    if len(prompt_set.schedule) < prompt_set.rounds and (pairs := swiss_round(standings, prompt_set.pairs)):
         return pairs
-    return _bridges(standings, run.pairs)
+    return _bridges(standings, prompt_set.pairs)
 
 
 def swiss_round(standings: list[int], played: list[Pair]) -> list[Pair]:
@@ -77,23 +77,21 @@ def _bridges(standings: list[int], played: list[Pair]) -> list[Pair]:
     return [(standings[i], standings[i + 1]) for i in np.flatnonzero(np.diff(group))[:1]]
 
 
-def _standings(run: PromptRun) -> list[int]:
+def _standings(prompt_set: PromptSet) -> list[int]:
     """Best first, by all of the judges' verdicts together."""
-    sources = versions.as_sources(run.dataset).values()
-    players = list(run.players.select_related("alias_of").order_by("pk"))
+    sources = versions.as_sources(prompt_set.dataset).values()
+    contestants = list(prompt_set.contestants.select_related("alias_of").order_by("pk"))
     if not sources:
-        return [model.pk for model in players]
-    votes = dataset_votes.numbered(
-        np.concatenate([columns.counted(source) for source in sources])
-    ).only_seen()
+        return [model.pk for model in contestants]
+    votes = dataset_votes.numbered(np.concatenate([columns.counted(source) for source in sources])).only_seen()
     strength = dict(zip(votes.models, maximise(Design.of_counts(votes.counts)).theta, strict=True))
-    return [model.pk for model in sorted(players, key=lambda model: -strength.get(model.rated_as.name, 0))]
+    return [model.pk for model in sorted(contestants, key=lambda model: -strength.get(model.rated_as.name, 0))]
 
 
-def _players(run: PromptRun) -> list[int]:
-    return list(run.players.order_by("pk").values_list("pk", flat=True))
+def _contestants(prompt_set: PromptSet) -> list[int]:
+    return list(prompt_set.contestants.order_by("pk").values_list("pk", flat=True))
 
 
-def _unmet(players: list[int], played: list[Pair]) -> list[Pair]:
+def _unmet(contestants: list[int], played: list[Pair]) -> list[Pair]:
     met = {frozenset(pair) for pair in played}
-    return [pair for pair in combinations(players, 2) if frozenset(pair) not in met]
+    return [pair for pair in combinations(contestants, 2) if frozenset(pair) not in met]

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from arena.errors import Refused
 from judges import grades, versions
-from tiltyard.models import PromptRun
+from tiltyard.models import PromptSet
 from tiltyard.prompt_sets import running, status
 from tiltyard.prompt_sets.forms import PlanForm
 
@@ -22,32 +22,32 @@ def index(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     if form.is_valid():
         try:
-            run, remarks = form.save()
+            prompt_set, remarks = form.save()
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
             for remark in remarks:
                 messages.info(request, remark)
-            return redirect("prompt-set", run.pk)
-    runs = PromptRun.objects.filter(dataset__ready=True).select_related("dataset").order_by("-pk")
+            return redirect("prompt-set", prompt_set.pk)
+    prompt_sets = PromptSet.objects.filter(dataset__ready=True).select_related("dataset").order_by("-pk")
     return render(
         request,
         "tiltyard/prompt_sets.html",
-        {"form": form, "runs": runs},
+        {"form": form, "prompt_sets": prompt_sets},
         status=400 if form.is_bound else 200,
     )
 
 
 @staff_member_required
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(PromptRun, pk=pk, dataset__ready=True)
+    prompt_set = get_object_or_404(PromptSet, pk=pk, dataset__ready=True)
     context = {
-        "run": run,
-        "dataset": run.dataset,
-        "status": status.of(run),
-        "estimates": [] if run.active else status.estimates(run),
-        "judges": [(judge, judge in running.judges_of(run)) for judge in versions.active_judges()],
-        "graders": grades.graders(run.dataset),
+        "prompt_set": prompt_set,
+        "dataset": prompt_set.dataset,
+        "status": status.of(prompt_set),
+        "estimates": [] if prompt_set.active else status.estimates(prompt_set),
+        "judges": [(judge, judge in running.judges_of(prompt_set)) for judge in versions.active_judges()],
+        "graders": grades.graders(prompt_set.dataset),
     }
     return render(request, "tiltyard/prompt_set.html", context)
 
@@ -55,14 +55,14 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @permission_required("arena.add_dataset")
 def control(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(PromptRun, pk=pk, dataset__ready=True)
+    prompt_set = get_object_or_404(PromptSet, pk=pk, dataset__ready=True)
     if request.POST.get("do") == "start":
-        running.start(run)
+        running.start(prompt_set)
     elif request.POST.get("do") == "pause":
-        running.pause(run)
-    elif not run.active:
+        running.pause(prompt_set)
+    elif not prompt_set.active:
         chosen = versions.active_judges().filter(name__in=request.POST.getlist("judge"))
-        if run.pairing == PromptRun.Pairing.SWISS and not chosen:
+        if prompt_set.pairing == PromptSet.Pairing.SWISS and not chosen:
             raise Refused("A Swiss tournament pairs by the verdicts so far, so it needs a judge.")
-        run.judges.set(chosen)
-    return redirect("prompt-set", run.pk)
+        prompt_set.judges.set(chosen)
+    return redirect("prompt-set", prompt_set.pk)

@@ -4,8 +4,8 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from arena.errors import Refused
+from arena.text.cleaning import checked_name
 from tiltyard.accounts import tokens
-from tiltyard.imports.importer import checked_name
 from tiltyard.management.base import SiteCommand
 
 

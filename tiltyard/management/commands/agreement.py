@@ -4,7 +4,7 @@ from typing import Any
 from judges.query import AgreementQuery
 from judges.trust.report import compute
 from tiltyard.management.base import SiteCommand
-from tiltyard.template_tags import decimals, percent, points
+from tiltyard.web.template_tags import decimals, percent, points
 
 
 class Command(SiteCommand):
@@ -37,7 +37,7 @@ class Command(SiteCommand):
         headers = ["People against", "With ties", "Without ties", "Kappa", "Picks first", "Consistent"]
         baselines = [
             ["other people", *_shares(report["humans"])],
-            ["the longer answer", "", _share(report["longer_answer"])],
+            ["the longer reply", "", _share(report["longer_reply"])],
         ]
         self.print_table(headers, rows + baselines)
         for pair in report["pairs"]:

@@ -15,9 +15,7 @@ class Command(SiteCommand):
     help = "Check the database, the broker, the workers and each endpoint. It calls no model."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "--accept-secret", action="store_true", help="after changing the site's secret on purpose"
-        )
+        parser.add_argument("--accept-secret", action="store_true", help="after changing the site's secret on purpose")
         parser.add_argument("--json", action="store_true")
 
     def prepare(self, options: dict[str, Any]) -> None:
@@ -29,16 +27,13 @@ class Command(SiteCommand):
             if options["accept_secret"]:
                 checks.claim_secret(replace=True)
             results += [_tried("secret", checks.secret), _tried("workers", checks.workers)]
-            results += [
-                _tried(f"endpoint {each}", partial(checks.endpoint, each)) for each in Endpoint.objects.all()
-            ]
+            results += [_tried(f"endpoint {each}", partial(checks.endpoint, each)) for each in Endpoint.objects.all()]
         if options["json"]:
             self.print_json({"checks": results})
         else:
             self.stdout.write(
                 "\n".join(
-                    f"{'ok    ' if each['ok'] else 'FAILED'} {each['check']}: {each['detail']}"
-                    for each in results
+                    f"{'ok    ' if each['ok'] else 'FAILED'} {each['check']}: {each['detail']}" for each in results
                 )
             )
         if failed := [each["check"] for each in results if not each["ok"]]:

@@ -4,22 +4,19 @@ from typing import Any
 
 from arena.formats.labelled import read_pairs
 from judges import exam, versions
+from tiltyard.management import file_options
 from tiltyard.management.base import SiteCommand
-from tiltyard.template_tags import percent
+from tiltyard.web.template_tags import percent
 
 
 class Command(SiteCommand):
     help = "Test a judge on pairs whose better answer is known. The result joins its trust report."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "path", type=Path, metavar="FOLDER_OR_FILE", help="LLMBar's folders, or your own pairs"
-        )
+        parser.add_argument("path", type=Path, metavar="FOLDER_OR_FILE", help="LLMBar's folders, or your own pairs")
         parser.add_argument("--judge", required=True, metavar="NAME")
-        parser.add_argument(
-            "--verbosity-probe", action="store_true", help="also see whether a padded answer wins"
-        )
-        parser.add_argument("--encoding", help="for text that is not Unicode, such as cp1252")
+        parser.add_argument("--verbosity-probe", action="store_true", help="also see whether a padded answer wins")
+        file_options.add_encoding(parser)
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
@@ -43,7 +40,5 @@ class Command(SiteCommand):
         self.print_table(["Subset", "Pairs", "Accuracy", "Consistent", "No verdict"], rows)
         if probe := result["verbosity"]:
             self.stdout.write(
-                "On {pairs} pairs, an answer padded with repetition won {padded_wins:.0%} of the time.".format(
-                    **probe
-                )
+                "On {pairs} pairs, an answer padded with repetition won {padded_wins:.0%} of the time.".format(**probe)
             )

@@ -48,8 +48,7 @@ class Command(SiteCommand):
         finally:
             partial.unlink(missing_ok=True)
         self.stdout.write(
-            f"Wrote {stream.rows:,} rows to {out}."
-            + " Personal details are masked." * stream.selection.public
+            f"Wrote {stream.rows:,} rows to {out}." + " Personal details are masked." * stream.selection.public
         )
         if options["card"]:
             beside = out.with_name(f"{out.name}.md")

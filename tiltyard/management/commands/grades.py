@@ -7,7 +7,7 @@ from arena.models import LIVE, Dataset
 from judges import grades
 from ratings.downloads import PICTURES
 from tiltyard.management.base import SiteCommand
-from tiltyard.template_tags import decimals
+from tiltyard.web.template_tags import decimals
 
 
 class Command(SiteCommand):
@@ -16,16 +16,12 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--dataset", metavar="NAME", default=LIVE, help="default: live")
         parser.add_argument("--judge", metavar="NAME", help="default: every one that has graded")
-        parser.add_argument(
-            "--plot", type=Path, metavar="OUT.{svg,png}", help="also draw the first judge's grades"
-        )
+        parser.add_argument("--plot", type=Path, metavar="OUT.{svg,png}", help="also draw the first judge's grades")
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
         dataset = Dataset.named(options["dataset"])
-        judges = [
-            each for each in grades.compute(dataset)["judges"] if options["judge"] in (None, each["judge"])
-        ]
+        judges = [each for each in grades.compute(dataset)["judges"] if options["judge"] in (None, each["judge"])]
         if not judges:
             raise Refused(
                 f"{options['judge'] or 'A judge'} has yet to grade {dataset}. "
@@ -40,17 +36,14 @@ class Command(SiteCommand):
             rows = [
                 [
                     row["model"],
-                    decimals(row["grade"], 2)
-                    + (f" ± {row['upper'] - row['grade']:.2f}" if row["upper"] else ""),
-                    f"{row['answers']:,}",
+                    decimals(row["grade"], 2) + (f" ± {row['upper'] - row['grade']:.2f}" if row["upper"] else ""),
+                    f"{row['replies']:,}",
                     *(decimals(each, 2) for each in row["by_turn"] + row["by_category"]),
                 ]
                 for row in judge["models"]
             ]
             turns = [f"Turn {turn}" for turn in judge["turns"]]
-            self.print_table(
-                [f"Graded by {judge['judge']}", "Grade", "Answers", *turns, *judge["categories"]], rows
-            )
+            self.print_table([f"Graded by {judge['judge']}", "Grade", "Replies", *turns, *judge["categories"]], rows)
 
     def _draw(self, judge: dict[str, Any], out: Path) -> None:
         from judges import grades_plot  # Matplotlib takes half a second to import.

@@ -6,6 +6,7 @@ from arena.errors import Refused
 from arena.formats.prompts import read_prompts
 from arena.formats.sheets import naming
 from judges import references
+from tiltyard.management import file_options
 from tiltyard.management.base import SiteCommand
 
 
@@ -14,14 +15,12 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
-        parser.add_argument("--encoding", help="for text that is not Unicode, such as cp1252")
+        file_options.add_encoding(parser)
 
     def run(self, **options: Any) -> None:
         with naming(options["file"]):
             questions = read_prompts(options["file"], options["encoding"]).questions
         count = references.store(each for question in questions for each in question.known_references())
         if not count:
-            raise Refused(
-                f"{options['file']} has no reference answers. Put them in a column named reference."
-            )
+            raise Refused(f"{options['file']} has no reference answers. Put them in a column named reference.")
         self.stdout.write(f"Reference answers stored: {count:,}.")

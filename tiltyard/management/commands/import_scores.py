@@ -6,8 +6,9 @@ from typing import Any
 from arena.errors import Refused
 from arena.formats.scores import Result, read_scores
 from arena.formats.sheets import naming
+from arena.text.cleaning import checked_name
 from ratings import scores
-from tiltyard.imports.importer import checked_name
+from tiltyard.management import file_options
 from tiltyard.management.base import SiteCommand
 
 
@@ -16,16 +17,10 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
-        parser.add_argument(
-            "--model", metavar="NAME", help="whose results these are, if the file calls it otherwise"
-        )
-        parser.add_argument(
-            "--subtasks", action="store_true", help="also a group's members, such as MMLU's subjects"
-        )
-        parser.add_argument(
-            "--lower-is-better", nargs="+", default=[], metavar="COLUMN", help="such as a latency"
-        )
-        parser.add_argument("--encoding", help="for text that is not Unicode, such as cp1252")
+        parser.add_argument("--model", metavar="NAME", help="whose results these are, if the file calls it otherwise")
+        parser.add_argument("--subtasks", action="store_true", help="also a group's members, such as MMLU's subjects")
+        parser.add_argument("--lower-is-better", nargs="+", default=[], metavar="COLUMN", help="such as a latency")
+        file_options.add_encoding(parser)
 
     def run(self, **options: Any) -> None:
         results: dict[tuple[str, str], list[Result]] = {}
@@ -56,7 +51,5 @@ class Command(SiteCommand):
             if not model:
                 raise Refused("it names no model. Add --model NAME.")
             lower = result.lower_is_better or result.benchmark in options["lower_is_better"]
-            found.setdefault((model, result.benchmark), []).append(
-                replace(result, model=model, lower_is_better=lower)
-            )
+            found.setdefault((model, result.benchmark), []).append(replace(result, model=model, lower_is_better=lower))
         return found

@@ -5,8 +5,9 @@ from typing import Any
 from rich.progress import MofNCompleteColumn, Progress
 
 from arena.formats.reader import VoteFile
+from arena.text.cleaning import checked_name
 from tiltyard.imports import removal
-from tiltyard.imports.importer import checked_name, import_files
+from tiltyard.imports.importer import import_files
 from tiltyard.management import file_options
 from tiltyard.management.base import SiteCommand
 
@@ -20,20 +21,14 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-        parser.add_argument(
-            "--dataset", required=True, metavar="NAME", help="a new dataset, or one to add to"
-        )
-        parser.add_argument(
-            "--judge", default="", metavar="NAME", help="take the files as this judge's verdicts"
-        )
+        parser.add_argument("--dataset", required=True, metavar="NAME", help="a new dataset, or one to add to")
+        parser.add_argument("--judge", default="", metavar="NAME", help="take the files as this judge's verdicts")
         parser.add_argument(
             "--orders",
             choices=["presented", "combined"],
             help="whether a judge's rows give the sides as it saw them (the default), or both orders in one",
         )
-        parser.add_argument(
-            "--voter", type=voter_name, metavar="NAME", help="who cast the votes that name no voter"
-        )
+        parser.add_argument("--voter", type=voter_name, metavar="NAME", help="who cast the votes that name no voter")
         parser.add_argument(
             "--screen", action="store_true", help="apply the rules of exclusion to the dataset's imports"
         )
@@ -43,9 +38,7 @@ class Command(SiteCommand):
         read_options = file_options.read(options, by_judge=bool(options["judge"]))
         files = [VoteFile(path, read_options) for path in options["files"]]
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(
-            *columns, console=self.progress, transient=True, disable=not self.progress.is_terminal
-        ) as bar:
+        with Progress(*columns, console=self.progress, transient=True, disable=not self.progress.is_terminal) as bar:
             task = bar.add_task("Waiting for another import", total=None)
 
             def progress(stage: str, done: int, total: int | None) -> None:

@@ -3,8 +3,9 @@ from typing import Any
 
 from arena.errors import Refused
 from arena.models import LIVE, Dataset
-from judges import backfill, composite, estimate, versions
+from judges import versions
 from judges.models import Judge, JudgeJob, Verdict
+from judges.work import backfill, composite, estimate
 from tiltyard.management.base import SiteCommand
 
 

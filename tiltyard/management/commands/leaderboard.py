@@ -7,8 +7,8 @@ from typing import Any
 from arena.errors import Refused
 from arena.formats.reader import VoteFile
 from ratings import board as boards
+from ratings import file_votes
 from ratings.options import ASSISTED, HUMAN, INTERVALS, METHODS, TURNS, BoardOptions
-from tiltyard import file_votes
 from tiltyard.management import file_options
 from tiltyard.management.base import SiteCommand, positive
 
@@ -29,16 +29,12 @@ class Command(SiteCommand):
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
         parser.add_argument("--dataset", metavar="NAME", help="default: live")
         parser.add_argument("--method", choices=METHODS, help="default: bt")
-        parser.add_argument(
-            "--source", metavar="human|assisted|JUDGE", help="whose rulings to use (default: human)"
-        )
+        parser.add_argument("--source", metavar="human|assisted|JUDGE", help="whose rulings to use (default: human)")
         parser.add_argument("--judge", metavar="NAME", help="the one that assists (default: all)")
         parser.add_argument(
             "--scores", nargs="*", metavar="NAME", help="add these benchmarks as columns (default: all)"
         )
-        parser.add_argument(
-            "--style-control", action="store_true", help="discount length, headers, lists and bold"
-        )
+        parser.add_argument("--style-control", action="store_true", help="discount length, headers, lists and bold")
         parser.add_argument("--intervals", choices=INTERVALS, help="default: sandwich")
         parser.add_argument("--seed", type=lambda text: abs(int(text)), help="for the bootstrap (default: 0)")
         parser.add_argument("--k", type=float, help="for Elo (default: 4)")
@@ -47,16 +43,10 @@ class Command(SiteCommand):
         parser.add_argument("--turns", choices=TURNS, help="votes on the first turn, or on later ones")
         parser.add_argument("--since", type=_day, metavar="YYYY-MM-DD")
         parser.add_argument("--until", type=_day, metavar="YYYY-MM-DD")
-        parser.add_argument(
-            "--screen", action="store_true", help="apply the rules of exclusion to imported votes too"
-        )
-        parser.add_argument(
-            "--daily-cap", type=positive, metavar="N", help="with --screen: votes a voter and day"
-        )
+        parser.add_argument("--screen", action="store_true", help="apply the rules of exclusion to imported votes too")
+        parser.add_argument("--daily-cap", type=positive, metavar="N", help="with --screen: votes a voter and day")
         parser.add_argument("--hide-retired", action="store_true")
-        parser.add_argument(
-            "--compare", nargs=2, metavar="MODEL", help="say whether one is better than the other"
-        )
+        parser.add_argument("--compare", nargs=2, metavar="MODEL", help="say whether one is better than the other")
         parser.add_argument("--json", action="store_true")
         file_options.add_to(parser)
 
@@ -65,9 +55,7 @@ class Command(SiteCommand):
             super().prepare(options)
 
     def run(self, **options: Any) -> None:
-        given = {
-            each.name: options[each.name] for each in fields(BoardOptions) if options[each.name] is not None
-        }
+        given = {each.name: options[each.name] for each in fields(BoardOptions) if options[each.name] is not None}
         board = (self._of_file if options["file"] else self._of_dataset)(BoardOptions(**given), options)
         comparison = boards.compare(board, *options["compare"]) if options["compare"] else None
         if options["json"]:
@@ -88,9 +76,7 @@ class Command(SiteCommand):
         if chosen.screen and chosen.source in (HUMAN, ASSISTED):
             votes, excluded = file_votes.read_screened(file, chosen, chosen.daily_cap)
         else:
-            votes = file_votes.read(
-                file, replace(chosen, source=HUMAN) if chosen.source == ASSISTED else chosen
-            )
+            votes = file_votes.read(file, replace(chosen, source=HUMAN) if chosen.source == ASSISTED else chosen)
         for remark in file.reading.remarks():
             self.progress.print(remark)
         return {**boards.build(votes, chosen, judges=judges), "excluded": excluded}
@@ -102,10 +88,8 @@ class Command(SiteCommand):
         dataset = Dataset.named(options["dataset"] or LIVE)
         board = leaderboard.current(dataset, chosen)
         if options["scores"] is not None:
-            human, names = (
-                leaderboard.current(dataset, BoardOptions()),
-                options["scores"] or list(scores.available(dataset)),
-            )
+            human = leaderboard.current(dataset, BoardOptions())
+            names = options["scores"] or list(scores.available(dataset))
             board["scores"] = scores.beside(human, dataset, names, compute=True)
         return board
 
@@ -127,14 +111,7 @@ class Command(SiteCommand):
             for row in board["models"]
         ]
         if rows:
-            headers = [
-                "Rank",
-                "Model",
-                "Rating",
-                "95% interval",
-                "Votes",
-                *(each["name"] for each in columns),
-            ]
+            headers = ["Rank", "Model", "Rating", "95% interval", "Votes", *(each["name"] for each in columns)]
             self.print_table(headers, rows, left=1)
         if board["style"]:
             style = [
@@ -146,17 +123,12 @@ class Command(SiteCommand):
         clusters = " and ".join(f"{count:,} {name}s" for name, count in board["clustered_by"].items())
         lines = [
             f"Votes: {board['votes']:,}",
-            *(
-                "Excluded {votes:,}: {text}.".format(**each)
-                for each in (board["excluded"] or {}).get("reasons", [])
-            ),
+            *("Excluded {votes:,}: {text}.".format(**each) for each in (board["excluded"] or {}).get("reasons", [])),
             clusters and f"Intervals are clustered by {clusters}.",
             boards.headline(board),
             *([assistance["summary"], *assistance["warnings"]] if assistance else []),
             *(
-                "{name}: rank correlation {spearman:.2f} with people, over {shared_models} models.".format(
-                    **each
-                )
+                "{name}: rank correlation {spearman:.2f} with people, over {shared_models} models.".format(**each)
                 for each in columns
                 if each["spearman"] is not None
             ),

@@ -17,7 +17,5 @@ class Command(SiteCommand):
     def run(self, **options: Any) -> None:
         notes = restore(options["file"], replace=options["replace"])
         self.stdout.write(
-            "\n".join(
-                [f"Restored. Battles: {Battle.objects.count():,}. Votes: {Vote.objects.count():,}.", *notes]
-            )
+            "\n".join([f"Restored. Battles: {Battle.objects.count():,}. Votes: {Vote.objects.count():,}.", *notes])
         )

@@ -6,12 +6,13 @@ from typing import Any
 
 from django.db import transaction
 
-from arena import foreground
+from arena.background import foreground
 from arena.errors import Refused
 from arena.models import Endpoint
-from judges import backfill
+from judges.work import backfill
+from tiltyard.management import file_options
 from tiltyard.management.base import SiteCommand, positive
-from tiltyard.models import PromptRun
+from tiltyard.models import PromptSet
 from tiltyard.prompt_sets import answering, running, status
 from tiltyard.prompt_sets.material import Material
 from tiltyard.prompt_sets.planning import Choices, plan
@@ -22,57 +23,38 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="text, CSV or JSON Lines")
-        parser.add_argument(
-            "--dataset", required=True, metavar="NAME", help="a new one, or a prompt set to add to"
-        )
+        parser.add_argument("--dataset", required=True, metavar="NAME", help="a new one, or a prompt set to add to")
         parser.add_argument("--past", type=positive, metavar="N", help="take N of the arena's past prompts")
+        parser.add_argument("--models", nargs="+", default=[], metavar="NAME", help="default: all that are in battles")
         parser.add_argument(
-            "--models", nargs="+", default=[], metavar="NAME", help="default: all that are in battles"
+            "--answers", nargs="+", default=[], type=Path, metavar="FILE_OR_FOLDER", help="answers generated elsewhere"
         )
-        parser.add_argument(
-            "--answers",
-            nargs="+",
-            default=[],
-            type=Path,
-            metavar="FILE_OR_FOLDER",
-            help="answers generated elsewhere",
-        )
-        parser.add_argument(
-            "--references", type=Path, metavar="FILE", help="reference answers, laid out as answers"
-        )
-        parser.add_argument("--pairs", choices=PromptRun.Pairing.values, help="default: all")
+        parser.add_argument("--references", type=Path, metavar="FILE", help="reference answers, laid out as answers")
+        parser.add_argument("--pairs", choices=PromptSet.Pairing.values, help="default: all")
         parser.add_argument("--baseline", metavar="NAME", help="the model that all others meet")
-        parser.add_argument(
-            "--rounds", type=int, choices=range(1, 100), metavar="N", help="of a Swiss tournament"
-        )
-        parser.add_argument(
-            "--judge", nargs="*", metavar="NAME", help="have these judges rule (default: all)"
-        )
-        parser.add_argument("--encoding", help="for text that is not Unicode, such as cp1252")
-        parser.add_argument("--dry-run", action="store_true", help="only estimate the calls and their cost")
+        parser.add_argument("--rounds", type=int, choices=range(1, 100), metavar="N", help="of a Swiss tournament")
+        parser.add_argument("--judge", nargs="*", metavar="NAME", help="have these judges rule (default: all)")
+        file_options.add_encoding(parser)
+        parser.add_argument("--dry-prompt_set", action="store_true", help="only estimate the calls and their cost")
 
     def run(self, **options: Any) -> None:
         material = self._material(options)
         choices = Choices(
-            options["models"],
-            options["pairs"] or "",
-            options["baseline"] or "",
-            options["rounds"],
-            options["judge"],
+            options["models"], options["pairs"] or "", options["baseline"] or "", options["rounds"], options["judge"]
         )
         with transaction.atomic():
-            run = plan(material, choices)
-            self.stdout.write("\n".join([*material.remarks(), *status.estimates(run)]))
+            prompt_set = plan(material, choices)
+            self.stdout.write("\n".join([*material.remarks(), *status.estimates(prompt_set)]))
             transaction.set_rollback(options["dry_run"])
         if not options["dry_run"]:
             self.stdout.flush()
-            running.start(run)
+            running.start(prompt_set)
             try:
-                self._work(run)
+                self._work(prompt_set)
             except KeyboardInterrupt:
-                running.pause(run)  # Or a running site would go on spending.
+                running.pause(prompt_set)  # Or a running site would go on spending.
                 raise
-            self._report(run)
+            self._report(prompt_set)
 
     def _material(self, options: dict[str, Any]) -> Material:
         material, encoding = Material(options["dataset"]), options["encoding"]
@@ -86,38 +68,35 @@ class Command(SiteCommand):
             material.add_references(options["references"], encoding)
         return material
 
-    def _work(self, run: PromptRun) -> None:
-        answers = answering.wanted().filter(prompt__run=run)
+    def _work(self, prompt_set: PromptSet) -> None:
+        answers = answering.wanted().filter(prompt__prompt_set=prompt_set)
         awaited = answers.exclude(foreground.KEEPS_FAILING)
         threads = sum(Endpoint.objects.values_list("concurrency", flat=True))
-        if running.owed_answers(run).exists():
+        if running.owed_answers(prompt_set).exists():
             with self.progress_bar("Answering") as progress:
-                foreground.work_through(
-                    awaited.all, lambda: answering.answer_next(answers), threads, progress
-                )
+                foreground.work_through(awaited.all, lambda: answering.answer_next(answers), threads, progress)
         # A running site shares the work, and may be the one that moves it on.
-        while running.advance(run) or self._judged(run) or (run.active and not status.of(run).problems):
+        while (
+            running.advance(prompt_set)
+            or self._judged(prompt_set)
+            or (prompt_set.active and not status.of(prompt_set).problems)
+        ):
             time.sleep(0.02)
 
-    def _judged(self, run: PromptRun) -> bool:
+    def _judged(self, prompt_set: PromptSet) -> bool:
         """Whether that got anywhere."""
-        if before := running.owed_verdicts(run).count():
+        if before := running.owed_verdicts(prompt_set).count():
             with self.progress_bar("Judging") as progress:
-                backfill.work_off(run.dataset, running.judges_of(run), progress)
-        return running.owed_verdicts(run).count() < before
+                backfill.work_off(prompt_set.dataset, running.judges_of(prompt_set), progress)
+        return running.owed_verdicts(prompt_set).count() < before
 
-    def _report(self, run: PromptRun) -> None:
-        found, name = status.of(run), shlex.quote(run.dataset.name)
+    def _report(self, prompt_set: PromptSet) -> None:
+        found, name = status.of(prompt_set), shlex.quote(prompt_set.dataset.name)
         summary = f"Answers: {found.answers:,}. Battles: {found.battles:,}. Verdicts: {found.verdicts:,}."
         self.stdout.write("\n".join([summary, *found.remarks]))
         if found.problems:
             raise Refused(
-                " ".join(
-                    [
-                        *found.problems,
-                        "Run this again to resume. To go on without a model, turn it off first.",
-                    ]
-                )
+                " ".join([*found.problems, "Run this again to resume. To go on without a model, turn it off first."])
             )
         judging = f"run `tiltyard judge --dataset {name}`, and " * (not found.verdicts)
         self.stdout.write(f"Next, {judging}vote on a sample at /review/.")

@@ -16,10 +16,11 @@ from arena import access, pairing
 from arena.errors import Refused
 from arena.models import Endpoint, Policy
 from arena.providers import ProviderError
-from tiltyard import configuration, database, first_admin, locks
+from tiltyard import configuration
+from tiltyard.accounts import first_admin
 from tiltyard.local import models as local
 from tiltyard.management.base import SiteCommand
-from tiltyard.operations import checks
+from tiltyard.operations import checks, database, locks
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -28,9 +29,7 @@ class Command(SiteCommand):
     help = "Run the arena."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "--host", default="127.0.0.1", help="address to listen on (default: this machine only)"
-        )
+        parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this machine only)")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
         parser.add_argument("--config", type=Path, metavar="FILE", help="apply this configuration first")
         parser.add_argument(
@@ -78,9 +77,7 @@ class Command(SiteCommand):
         settings.ALLOWED_HOSTS.append(name)
         address = settings.SITE_URL or f"http://{name}:{port}"
         if host in EVERY_ADDRESS:
-            self.progress.print(
-                "To reach it by another name or address, list that in TILTYARD_ALLOWED_HOSTS."
-            )
+            self.progress.print("To reach it by another name or address, list that in TILTYARD_ALLOWED_HOSTS.")
         for endpoint in Endpoint.objects.all():
             try:
                 endpoint.server().key()
@@ -89,9 +86,7 @@ class Command(SiteCommand):
         if pairing.contestants().count() < 2:
             self.progress.print("A battle needs two models. The first page says how to add them.")
         if settings.REDIS_URL:
-            self.progress.print(
-                "REDIS_URL is set, so judges and leaderboards need `tiltyard worker` running."
-            )
+            self.progress.print("REDIS_URL is set, so judges and leaderboards need `tiltyard worker` running.")
         self.stdout.write(f"Tiltyard is at http://{name}:{port}/ and keeps its data in {settings.DATA_DIR}")
         if (policy := Policy.current()).access != Policy.Access.OPEN:
             self.stdout.write(f"Invite people with this link: {address}{access.invite_link(policy)}")
@@ -130,8 +125,6 @@ def _listen(host: str, port: int) -> socket.socket:
     except (OSError, OverflowError) as error:
         taken = getattr(error, "errno", None) == errno.EADDRINUSE
         cause = "it is in use" if taken else str(error)
-        raise Refused(
-            f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host."
-        ) from None
+        raise Refused(f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

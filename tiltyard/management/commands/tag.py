@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from arena import foreground
+from arena.background import foreground
 from arena.errors import Refused
 from arena.models import LIVE, Dataset
 from judges import tagging
@@ -18,9 +18,7 @@ class Command(SiteCommand):
     def run(self, **options: Any) -> None:
         dataset = Dataset.named(options["dataset"])
         if tagging.active_tagger() is None:
-            raise Refused(
-                "There is no tagging model. Add one under [[taggers]] and run `tiltyard configure`."
-            )
+            raise Refused("There is no tagging model. Add one under [[taggers]] and run `tiltyard configure`.")
         before = tagging.untagged(dataset).count()
         tagging.backfill(dataset)
         jobs = TagJob.objects.filter(battle__dataset=dataset)
@@ -29,6 +27,4 @@ class Command(SiteCommand):
         left = tagging.untagged(dataset).count()
         self.stdout.write(f"Tagged {before - left:,} battles.")
         if failed := jobs.first():
-            raise Refused(
-                f"{left:,} battles are still untagged. {failed.error} Run this again to retry them."
-            )
+            raise Refused(f"{left:,} battles are still untagged. {failed.error} Run this again to retry them.")

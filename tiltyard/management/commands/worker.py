@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connection
 from kombu.transport.virtual import QoS
 
-from arena import dispatch
+from arena.background import dispatch
 from arena.errors import Refused
 from tiltyard.celery import app
 from tiltyard.management.base import SiteCommand
@@ -19,9 +19,7 @@ class Command(SiteCommand):
     help = "Run judges, leaderboards and imports in a Celery worker. Only a site with REDIS_URL needs one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "--queues", nargs="+", choices=sorted(dispatch.queue_threads), help="default: all"
-        )
+        parser.add_argument("--queues", nargs="+", choices=sorted(dispatch.queue_threads), help="default: all")
         parser.add_argument("--no-beat", action="store_true", help="leave the schedule to another worker")
 
     def run(self, **options: Any) -> None:

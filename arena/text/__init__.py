@@ -1,0 +1,1 @@
+"""Small functions of text, none of which needs Django."""

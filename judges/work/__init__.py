@@ -1,0 +1,1 @@
+"""From a verdict that is owed to one that is stored."""

@@ -1,0 +1,149 @@
+"""Puts a strategy's steps to the judge, storing each reply as it comes so that none is paid for twice."""
+
+import json
+from concurrent.futures import as_completed
+from dataclasses import replace
+
+from django.db import transaction
+from django.utils import timezone
+
+from arena.background.jobs import let_go_of_connection
+from arena.limits.budget import OverBudget, Reservation, billed, tokens_in
+from arena.models import Endpoint
+from arena.providers import Completion, Fault, ProviderError, Request, blocking
+from arena.providers.request import max_tokens
+from arena.text.hashing import exact_hash
+from judges.models import Judge, JudgeCall, JudgeJob, JudgeVersion
+from judges.strategies.steps import Step
+from judges.work import spending
+
+DEFAULT_REPLY_TOKENS = 1000
+
+
+def prompt_tokens(step: Step) -> int:
+    return tokens_in(step.messages)
+
+
+def digest(step: Step) -> int:
+    return exact_hash(json.dumps(step.messages))
+
+
+def ask(job: JudgeJob, speakers: list[JudgeVersion], steps: dict[str, Step]) -> dict[str, str]:
+    if not steps:
+        return {}
+    replies = dict(JudgeCall.objects.filter(**job.subject, step__in=steps).values_list("step", "reply"))
+    for name, step in steps.items():
+        if step.shared and name not in replies and (reply := _reuse(job, name, step)):
+            replies[name] = reply
+    waiting = [name for name in steps if name not in replies]
+    at_once = min(_endpoint(speaker).concurrency for speaker in speakers)
+    for start in range(0, len(waiting), at_once):
+        replies |= _call(
+            job, {name: (speakers[steps[name].speaker], steps[name]) for name in waiting[start : start + at_once]}
+        )
+    return replies
+
+
+def _endpoint(speaker: JudgeVersion) -> Endpoint:
+    assert speaker.judge.endpoint is not None
+    return speaker.judge.endpoint
+
+
+def _reuse(job: JudgeJob, name: str, step: Step) -> str | None:
+    reply = (
+        JudgeCall.objects.filter(digest=digest(step), version=job.version_id).values_list("reply", flat=True).first()
+    )
+    if reply:
+        JudgeCall.objects.get_or_create(**job.subject, step=name, defaults={"reply": reply, "reused": True})
+    return reply
+
+
+def _call(job: JudgeJob, steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[str, str]:
+    requests = {name: _request(*each) for name, each in steps.items()}
+    reserved = _reserve(steps)
+    completions = {name: Completion() for name in requests}
+    calls = {blocking.submit(request, completions[name]): name for name, request in requests.items()}
+    replies, errors = {}, []
+    let_go_of_connection()
+    for call in as_completed(calls):
+        name = calls[call]
+        speaker, step = steps[name]
+        completion = completions[name]
+        try:
+            call.result()
+            _check_not_cut(step, completion)
+        except ProviderError as error:
+            _note(speaker, error)
+            errors.append(error)
+        else:
+            record = {"request": requests[name].body(), "created": timezone.now(), **speaker.judge.usage(completion)}
+            record |= {
+                "reply": completion.text,
+                "reasoning": completion.reasoning,
+                "digest": digest(step) if step.shared else None,
+            }
+            _keep(job, JudgeCall(**job.subject, step=name, **record))
+            replies[name] = completion.text
+        spending.settle(reserved[name], billed(speaker.judge, step.messages, completion))
+        if not all(each.done() for each in calls):
+            let_go_of_connection()
+    if errors:
+        raise errors[0]
+    return replies
+
+
+@transaction.atomic
+def _keep(job: JudgeJob, call: JudgeCall) -> None:
+    # A job is withdrawn when its text is replaced or erased, and then its replies must not be kept.
+    if JudgeJob.objects.select_for_update().filter(pk=job.pk).exists():
+        JudgeCall.objects.bulk_create([call], ignore_conflicts=True)
+
+
+def _reply_tokens(speaker: JudgeVersion) -> int:
+    return max_tokens(speaker.settings["parameters"]) or DEFAULT_REPLY_TOKENS
+
+
+def _request(speaker: JudgeVersion, step: Step) -> Request:
+    settings, needed = speaker.settings, prompt_tokens(step) + _reply_tokens(speaker)
+    if settings["context_tokens"] and needed > settings["context_tokens"]:
+        raise ProviderError(
+            Fault.TOO_LONG, f"It needs about {needed:,} tokens, and the judge has {settings['context_tokens']:,}."
+        )
+    return Request(_endpoint(speaker).server(), settings["model"], step.messages, settings["parameters"])
+
+
+def _reserve(steps: dict[str, tuple[JudgeVersion, Step]]) -> dict[str, Reservation]:
+    """For all of them or for none: one order without the other is worth nothing."""
+    totals: dict[Judge, dict[str, float]] = {}
+    for name, (speaker, step) in steps.items():
+        totals.setdefault(speaker.judge, {})[name] = (
+            speaker.judge.cost(prompt_tokens(step), _reply_tokens(speaker)) or 0
+        )
+    reserved: dict[str, Reservation] = {}
+    try:
+        for judge, amounts in totals.items():
+            whole = spending.reserve(judge, sum(amounts.values()))
+            reserved |= {name: replace(whole, dollars=each) for name, each in amounts.items()}
+    except OverBudget:
+        for reservation in reserved.values():
+            spending.settle(reservation, 0)
+        raise
+    return reserved
+
+
+def _check_not_cut(step: Step, completion: Completion) -> None:
+    """Ollama drops what does not fit without a word. Its count then stops at the size of its context."""
+    counted = completion.prompt_tokens or 0
+    if (
+        any(0 <= size - counted < 8 for size in (2048, 4096, 8192, 16_384, 32_768))
+        and prompt_tokens(step) > 2 * counted
+    ):
+        raise ProviderError(Fault.TOO_LONG, f"The server read only {counted:,} tokens of it. Raise its context length.")
+
+
+def _note(speaker: JudgeVersion, error: ProviderError) -> None:
+    """What one call learns holds for the others."""
+    if error.needs_operator:
+        Judge.objects.filter(pk=speaker.judge_id).update(paused=str(error))
+    elif error.retry_after:
+        _endpoint(speaker).hold_back(error.retry_after)

@@ -1,0 +1,81 @@
+"""What the verdicts that a dataset lacks would cost, found by running the strategy against stand-in replies."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from arena.models import Dataset
+from judges.models import Judge, JudgeCall, JudgeVersion
+from judges.strategies.case import Case
+from judges.strategies.steps import Step, Unreadable
+from judges.work import calls, cases, owed
+
+CHARS_PER_TOKEN = 4
+USUAL_REPLY_TOKENS = 250
+BARE_REPLY_TOKENS = 10
+
+
+@dataclass
+class Estimate:
+    battles: int = 0
+    calls: int = 0
+    prompt_tokens: int = 0
+    cost: float | None = 0
+
+    def add_call(self, prompt_tokens: int, cost: float | None) -> None:
+        self.calls, self.prompt_tokens = self.calls + 1, self.prompt_tokens + prompt_tokens
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+
+    def scaled(self, factor: float) -> "Estimate":
+        counts = (round(factor * each) for each in (self.battles, self.calls, self.prompt_tokens))
+        return Estimate(*counts, self.cost and self.cost * factor)  # type: ignore[call-arg]
+
+    def __str__(self) -> str:
+        cost = "set its prices for a cost" if self.cost is None else f"about ${self.cost:,.2f}"
+        return f"{self.calls:,} calls, about {self.prompt_tokens:,} prompt tokens; {cost}."
+
+
+def of_missing(dataset: Dataset, judge: Judge, *, sampled: bool = True) -> Estimate:
+    """Second looks and further rounds are counted as if each were needed, and second askings not at all."""
+    assert judge.version is not None
+    subjects = owed.missing(dataset, judge, sampled=sampled)
+    counter = _Counter(judge.version)
+    for battle, turn in subjects:
+        paid = JudgeCall.objects.filter(battle=battle, turn=turn, version=judge.version).values_list("step", flat=True)
+        counter.add(cases.case_of(battle, turn, with_reference=judge.reference != "none"), set(paid))
+    return counter.total
+
+
+def of_cases(judge: Judge, unruled: Iterable[Case]) -> Estimate:
+    """For battles that do not exist yet."""
+    assert judge.version is not None
+    counter = _Counter(judge.version)
+    for case in unruled:
+        counter.add(case, set())
+    return counter.total
+
+
+class _Counter:
+    def __init__(self, version: JudgeVersion) -> None:
+        self.version, self.speakers = version, cases.speakers_of(version)
+        self.total, self.shared = Estimate(), set[int]()
+
+    def add(self, case: Case, paid: set[str]) -> None:
+        self.total.battles += 1
+        with suppress(Unreadable):
+            cases.rule_on(self.version, self.speakers, case, partial(self._ask, paid))
+
+    def _ask(self, paid: set[str], steps: dict[str, Step]) -> dict[str, str]:
+        for name, step in steps.items():
+            if name not in paid and not (step.shared and calls.digest(step) in self.shared):
+                speaker = self.speakers[step.speaker]
+                tokens = sum(len(message["content"]) for message in step.messages) // CHARS_PER_TOKEN
+                wordy = speaker.settings["reasoning"] or name in ("metrics", "reference")
+                self.total.add_call(
+                    tokens, speaker.judge.cost(tokens, USUAL_REPLY_TOKENS if wordy else BARE_REPLY_TOKENS)
+                )
+            if step.shared:
+                self.shared.add(calls.digest(step))
+        # Always choosing the first answer is the way to be inconsistent.
+        return dict.fromkeys(steps, "word" * USUAL_REPLY_TOKENS + "\n[[5]]\n[[A]]")

@@ -1,0 +1,128 @@
+"""Turns one job into a verdict, a retry or a recorded failure."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from arena.background import dispatch
+from arena.limits.budget import OverBudget
+from arena.providers import ProviderError
+from arena.signals import dataset_changed
+from judges.models import JudgeJob, JudgeVersion, Verdict
+from judges.strategies.steps import Outcome, Unreadable
+from judges.work import calls, capacity, cases, composite
+
+# A member's verdict wakes the job that waits for it; this is only for when that is missed.
+RECHECK_SECONDS = 30
+
+
+def run(job: JudgeJob) -> None:
+    if job.version.kind in composite.KINDS:
+        _combine(job)
+        return
+    speakers = cases.speakers_of(job.version)
+    if reason := _reason_to_skip(job, speakers):
+        _give_up(job, JudgeJob.Failure.SKIPPED, reason)
+        return
+    with job.renewed():
+        try:
+            outcome = cases.rule(job.version, speakers, job.battle_id, job.turn, partial(calls.ask, job, speakers))
+        except Unreadable as error:
+            _give_up(job, JudgeJob.Failure.UNREADABLE, str(error))
+        except OverBudget:
+            _put_back(job)
+        except ProviderError as error:
+            _handle(job, error)
+        else:
+            _store(job, outcome)
+
+
+def _reason_to_skip(job: JudgeJob, speakers: list[JudgeVersion]) -> str | None:
+    if job.battle.erased:
+        return "Its text has been erased."
+    for speaker in speakers:
+        if job.battle_id in speaker.learned.get("battles", ()):
+            return "This battle is one of the judge's examples."
+        if speaker.settings["recuse"]:
+            family = speaker.judge.family_name
+            if family in (job.battle.model_a.family_name, job.battle.model_b.family_name):
+                return f"The judge is recused from battles of the {family} family."
+    return None
+
+
+@transaction.atomic
+def _combine(job: JudgeJob) -> None:
+    winner, why_not = composite.consult(job)
+    if winner:
+        _store(job, Outcome(winner))
+    elif why_not == composite.PENDING:
+        job.release(again_in=RECHECK_SECONDS, attempts=0)
+    else:
+        _give_up(job, why_not, "Not all the members that it needs gave a verdict.")
+
+
+@transaction.atomic
+def _store(job: JudgeJob, outcome: Outcome) -> None:
+    if job.if_still_ours().delete()[0]:
+        verdict = Verdict(**job.subject, dataset_id=job.battle.dataset_id, **asdict(outcome))
+        Verdict.objects.bulk_create([verdict], ignore_conflicts=True)
+        _announce(job)
+
+
+def _handle(job: JudgeJob, error: ProviderError) -> None:
+    if error.needs_operator:
+        _put_back(job)
+    elif error.caused_by_prompt:
+        _give_up(job, JudgeJob.Failure.SKIPPED, str(error))
+    elif wait := error.wait_before_retry(job.attempts):
+        job.release(again_in=wait, error=str(error))
+    else:
+        _give_up(job, JudgeJob.Failure.ERROR, str(error))
+
+
+def _put_back(job: JudgeJob) -> None:
+    """The judge has been stopped, so the job waits for it without losing a try."""
+    job.release(again_in=0, attempts=F("attempts") - 1)
+    dataset_changed.send(None, dataset_id=job.battle.dataset_id, votes=False)
+
+
+@transaction.atomic
+def _give_up(job: JudgeJob, failure: str, reason: str) -> None:
+    if job.release(failure=failure, error=reason):
+        _announce(job)
+
+
+def _announce(job: JudgeJob) -> None:
+    parked = JudgeJob.objects.filter(battle=job.battle_id, turn=job.turn, lease="", attempts=0, due_at__isnull=False)
+    parked.update(due_at=timezone.now())
+    dataset_changed.send(None, dataset_id=job.battle.dataset_id, votes=False)
+
+
+def rule_next(jobs: QuerySet[JudgeJob] | None = None, if_room_is_left: Callable[[], None] = lambda: None) -> bool:
+    job = capacity.claim(JudgeJob.objects.all() if jobs is None else jobs, if_room_is_left)
+    if job is not None:
+        run(job)
+    return job is not None
+
+
+def _step(*, backfill: bool) -> bool:
+    # Each worker that finds a job wakes another, until the jobs or the endpoints' room run out.
+    return rule_next(JudgeJob.objects.filter(backfill=backfill), lambda: dispatch.wake(_workers[backfill]))
+
+
+_workers = {
+    False: dispatch.worker("judges.rule", partial(_step, backfill=False), queue="live", threads=64),
+    True: dispatch.worker("judges.backfill", partial(_step, backfill=True), queue="backfill", threads=64),
+}
+
+
+def wake_if_due(**_: Any) -> None:
+    for backfill, task in _workers.items():
+        due = JudgeJob.due().filter(backfill=backfill)
+        if due.exists() and capacity.workable(due).exists():
+            dispatch.wake(task)

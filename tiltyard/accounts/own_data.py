@@ -1,0 +1,74 @@
+"""A voter's own conversations: downloading them, and erasing them."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from arena import battles, erasure, voters
+from arena.http import ErrorSerializer
+from arena.limits import rates
+from arena.models import Acceptance, Battle, Turn, Vote
+from arena.serializers import BattleSerializer
+from arena.text.cleaning import storable
+from judges import reasons
+
+
+class OwnDataSerializer(serializers.Serializer[Any]):
+    voter = serializers.CharField(help_text="Your pseudonym.")
+    terms_accepted = serializers.ListField(child=serializers.DictField())
+    battles = serializers.ListField(
+        child=serializers.DictField(), help_text="Each with `replaced_turns`, `flags` and `verdicts`."
+    )
+    reviews = serializers.ListField(child=serializers.DictField())
+
+
+@extend_schema(tags=["battles"], responses={200: OwnDataSerializer, 429: ErrorSerializer})
+@api_view(["GET"])
+def download(request: Request) -> Response:
+    """Everything that you have written here. A battle that you have not voted on stays blind."""
+    visitor = voters.visitor(request)
+    rates.charge_light(visitor, "downloads")
+    accepted = Acceptance.objects.filter(voter__name=visitor.voter).values_list("terms", "terms__text", "created")
+    reviewed = Vote.objects.filter(voter__name=visitor.voter, imported_by=None).exclude(
+        battle__owner__name=visitor.voter
+    )
+    body = {
+        "voter": visitor.voter,
+        "terms_accepted": [dict(zip(("version", "text", "accepted"), row, strict=True)) for row in accepted],
+        "battles": [_whole(battle) for battle in battles.owned_by(visitor.voter).order_by("pk")],
+        "reviews": list(reviewed.order_by("pk").values("tstamp", "comment")),
+    }
+    return Response(body, headers={"Content-Disposition": content_disposition_header(True, "my-conversations.json")})
+
+
+def _whole(battle: Battle) -> dict[str, Any]:
+    shown = BattleSerializer(battle).data
+    # What a failed turn got through could show which side broke.
+    replaced = battle.turns.filter(discarded=True).exclude(status=Turn.Status.FAILED).order_by("pk")
+    return {
+        **shown,
+        "replaced_turns": list(replaced.values("number", "prompt", a=F("reply_a__text"), b=F("reply_b__text"))),
+        "flags": list(battle.flags.values("note", "created")),
+        "verdicts": reasons.on_battle(battle, len(shown["turns"])) if shown["vote"] else [],
+    }
+
+
+@require_POST
+def erase(request: HttpRequest) -> HttpResponse:
+    voter, count = voters.of(request), 1
+    if "battle" in request.POST:
+        erasure.erase([battles.find(voter, storable(request.POST["battle"])).pk])
+    else:
+        count = erasure.erase_all_of(voter)
+    messages.info(request, f"Conversations erased: {count:,}.")
+    return redirect("history")

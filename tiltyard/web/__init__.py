@@ -1,0 +1,1 @@
+"""What every request and page passes through."""
