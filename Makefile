@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
 CONFIG := $(wildcard tiltyard.toml)
+LOCALE_DIR ?= $(CURDIR)/locale
 
-.PHONY: run test lint local
+.PHONY: run test lint local wheel lock messages
 
 # Flags for the server go in ARGS: make run ARGS="--port 9000"
 run: $(if $(CONFIG),.venv/.base,.venv/.local)
@@ -17,8 +18,31 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@# Without pyproject.toml, whose list of dependencies is dynamic. What is ignored is named only in strings.
+	$(BIN)/deptry . --config /dev/null --requirements-files requirements.txt,requirements-local.txt \
+	  --extend-exclude benchmarks --per-rule-ignores 'DEP002=whitenoise|torch|transformers'
 
 local: .venv/.local
+
+# Builds the wheel, and tries it in a clean environment of $(PYTHON), outside the checkout.
+wheel: .venv/.dev
+	rm -rf dist
+	$(BIN)/python -m build --quiet
+	clean=$$(mktemp -d) && trap 'rm -rf $$clean' EXIT && $(PYTHON) -m venv $$clean && \
+	$$clean/bin/pip install --disable-pip-version-check --quiet --constraint constraints.txt dist/*.whl && \
+	INSTALLED=$$clean/bin/tiltyard $(BIN)/pytest tests/browser/installed.py
+
+# Keeps the pins that still fit. To move them: make lock ARGS=--upgrade
+lock: .venv/.dev
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make lock' \
+	  requirements.txt requirements-local.txt requirements-dev.txt --output-file constraints.txt $(ARGS)
+
+# Updates and compiles the catalogues of one language: make messages LOCALE=pt_BR
+messages: .venv/.base
+	mkdir -p $(LOCALE_DIR)
+	for domain in django djangojs; do TILTYARD_LOCALE_DIR=$(LOCALE_DIR) $(BIN)/tiltyard makemessages \
+	  --locale $(LOCALE) --domain $$domain --ignore tests --ignore benchmarks || exit; done
+	for file in $(LOCALE_DIR)/$(LOCALE)/LC_MESSAGES/*.po; do msgfmt --check-format -o $${file%.po}.mo $$file || exit; done
 
 .venv/.base: pyproject.toml requirements.txt constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tiltyard needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -16,11 +16,12 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from arena.errors import NotFound
 from arena.models import Policy
+from arena.text.translation import gettext
 
 _SESSION_KEY = "invite"
 _REASONS = {
-    Policy.Access.INVITE: "This arena is by invitation. Open the link that its operator sent you, or sign in.",
-    Policy.Access.SIGN_IN: "This arena is for people who have signed in.",
+    Policy.Access.INVITE: gettext("This arena is by invitation. Open the link that its operator sent you, or sign in."),
+    Policy.Access.SIGN_IN: gettext("This arena is for people who have signed in."),
 }
 
 
@@ -70,7 +71,7 @@ def invite_link(policy: Policy, then: str = "") -> str:
 def accept_invitation(request: HttpRequest, key: str) -> HttpResponse:
     policy = Policy.current()
     if not constant_time_compare(key, policy.invite_key):
-        raise NotFound("This invite link is wrong, or has been replaced. Ask for a new one.")
+        raise NotFound(gettext("This invite link is wrong, or has been replaced. Ask for a new one."))
     request.session[_SESSION_KEY] = key
     then = request.GET.get("next", "/")
     then = then if url_has_allowed_host_and_scheme(then, None) else "/"

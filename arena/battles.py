@@ -24,14 +24,15 @@ from arena.signals import turn_begun
 from arena.text import languages
 from arena.text.cleaning import storable
 from arena.text.hashing import prompt_hash
+from arena.text.translation import gettext
 
 ID_PATTERN = "[0-9a-f]{32}"
 _OWN = """
     SELECT b.* FROM arena_battle b JOIN arena_voter v ON v.id = b.owner_id
     WHERE b.question_id = %s AND b.owner_id IS NOT NULL AND v.name = %s AND NOT b.erased
 """
-ENDED = "This battle ended with your vote. Start a new one."
-NOT_YOURS = "There is no such battle, or it is not yours."
+ENDED = gettext("This battle ended with your vote. Start a new one.")
+NOT_YOURS = gettext("There is no such battle, or it is not yours.")
 
 
 def new_id() -> str:
@@ -60,9 +61,9 @@ def open_for_change(voter: str, battle_id: str, version: int | None) -> tuple[Ba
 
 def check_unchanged(turns: Sequence[Turn | SeenTurn], version: int | None) -> None:
     if turns[-1].status == Turn.Status.STREAMING:
-        raise Conflict("The models are still writing. Wait for them, or press Stop.")
+        raise Conflict(gettext("The models are still writing. Wait for them, or press Stop."))
     if version is not None and version != len(turns):
-        raise Conflict("This battle has moved on, perhaps in another tab. Here is the latest.")
+        raise Conflict(gettext("This battle has moved on, perhaps in another tab. Here is the latest."))
 
 
 def start(voter: str, battle_id: str, prompt: str, models: Sequence[str] = ()) -> Turn:
@@ -76,7 +77,7 @@ def start(voter: str, battle_id: str, prompt: str, models: Sequence[str] = ()) -
 def _start(voter: str, battle_id: str, prompt: str, models: Sequence[str], about: dict[str, Any]) -> Turn:
     if sql.run("SELECT 1 FROM arena_battle WHERE owner_id IS NOT NULL AND question_id = %s", battle_id):
         find(voter, battle_id)
-        raise Conflict("This battle has already begun.")
+        raise Conflict(gettext("This battle has already begun."))
     mode = (Battle.Mode.BLIND, Battle.Mode.DIRECT_CHAT, Battle.Mode.SIDE_BY_SIDE)[min(len(models), 2)]
     model_a, model_b, probability = (*pairing.named(models), None) if models else pairing.draw_pair(prompt)
     live = Dataset.live()
@@ -101,7 +102,9 @@ def follow_up(voter: str, battle_id: str, prompt: str, version: int | None = Non
     if not is_answered(last):
         return _redo(battle, last, prompt)
     if last.number >= settings.MAX_TURNS:
-        raise Refused(f"A battle has at most {settings.MAX_TURNS} turns. Vote, then start a new one.")
+        raise Refused(
+            gettext("A battle has at most {max_turns} turns. Vote, then start a new one.", max_turns=settings.MAX_TURNS)
+        )
     return _go_on(battle, last.number + 1, prompt)
 
 
@@ -113,7 +116,11 @@ def regenerate(voter: str, battle_id: str, version: int | None = None) -> Turn:
 
 def _redo(battle: Battle, last: Turn, prompt: str) -> Turn:
     if battle.turns.filter(number=last.number).count() >= settings.MAX_TRIES:
-        raise Refused(f"A prompt can be tried at most {settings.MAX_TRIES} times. Start a new battle.")
+        raise Refused(
+            gettext(
+                "A prompt can be tried at most {max_tries} times. Start a new battle.", max_tries=settings.MAX_TRIES
+            )
+        )
     battle.turns.filter(pk=last.pk).update(discarded=True)
     if last.number == 1:
         Battle.objects.filter(pk=battle.pk).update(**_about(prompt))
@@ -137,7 +144,7 @@ def flag(voter: str, battle_id: str, turn: int, side: str, note: str) -> None:
     battle = find(voter, battle_id)
     found = battle.turns.filter(number=turn, discarded=False).exclude(status=Turn.Status.STREAMING).first()
     if found is None:
-        raise Conflict("That turn has no finished reply to flag.")
+        raise Conflict(gettext("That turn has no finished reply to flag."))
     reply = found.reply_a_id if side == "a" else found.reply_b_id
     Flag.objects.update_or_create(
         reply_id=reply, defaults={"battle": battle, "turn": found, "note": storable(note), "dismissed": False}
@@ -147,9 +154,9 @@ def flag(voter: str, battle_id: str, turn: int, side: str, note: str) -> None:
 def share(voter: str, battle_id: str) -> None:
     battle = find(voter, battle_id)
     if not battle.votes.filter(voter=battle.owner_id).exists():
-        raise Conflict("A battle can be shared once you have voted on it.")
+        raise Conflict(gettext("A battle can be shared once you have voted on it."))
     if battle.flags.filter(dismissed=False).exists():
-        raise Conflict("A battle that you have flagged cannot be shared.")
+        raise Conflict(gettext("A battle that you have flagged cannot be shared."))
     Battle.everything.filter(pk=battle.pk, share_key=None, erased=False).update(share_key=new_id())
 
 
@@ -177,7 +184,7 @@ def fail_abandoned_turns(**_: Any) -> None:
 
 def _begin_turn(battle: Battle, number: int, prompt: str) -> Turn:
     if not (battle.model_a.endpoint_id and battle.model_b.endpoint_id):
-        raise Conflict("This battle cannot be continued. Start a new one.")
+        raise Conflict(gettext("This battle cannot be continued. Start a new one."))
     check_offered(battle.mode)
     queue.make_room(battle.owner_id)
     earlier = battle.conversation() if number > 1 else []
@@ -195,7 +202,7 @@ def _begin_turn(battle: Battle, number: int, prompt: str) -> Turn:
 
 def check_offered(mode: str) -> None:
     if mode != Battle.Mode.BLIND and not getattr(Policy.current(), mode):
-        raise Forbidden("The operator has turned this mode off. Blind battles are still on.")
+        raise Forbidden(gettext("The operator has turned this mode off. Blind battles are still on."))
 
 
 def _about(first_prompt: str) -> dict[str, Any]:
@@ -204,7 +211,13 @@ def _about(first_prompt: str) -> dict[str, Any]:
 
 def checked(prompt: str) -> str:
     if len(prompt) > settings.MAX_PROMPT_CHARS:
-        raise Refused(f"The prompt has {len(prompt):,} characters, and the limit is {settings.MAX_PROMPT_CHARS:,}.")
+        raise Refused(
+            gettext(
+                "The prompt has {count:,} characters, and the limit is {max_prompt_chars:,}.",
+                count=len(prompt),
+                max_prompt_chars=settings.MAX_PROMPT_CHARS,
+            )
+        )
     if not prompt.strip():
-        raise Refused("Write a prompt first.")
+        raise Refused(gettext("Write a prompt first."))
     return storable(prompt)

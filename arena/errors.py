@@ -1,6 +1,8 @@
 """Errors whose message is written for the person who caused them."""
 
-STORAGE_DOWN = "The site cannot reach its storage just now. Try again in a moment; nothing is counted twice."
+from arena.text.translation import gettext
+
+STORAGE_DOWN = gettext("The site cannot reach its storage just now. Try again in a moment; nothing is counted twice.")
 
 
 class Refused(Exception):

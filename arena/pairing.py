@@ -14,6 +14,7 @@ from arena.limits import budget
 from arena.models import ChatModel, PairingPlan
 from arena.models.catalog import NAME_LENGTH
 from arena.providers import ProviderError
+from arena.text.translation import gettext
 
 FAILURES_BEFORE_REST = 3
 REST_SECONDS = 300
@@ -44,16 +45,16 @@ def draw_pair(prompt: str = "") -> tuple[ChatModel, ChatModel, float]:
             return first, second, chances[drawn]
     if len(everyone) < len(configured):
         raise budget.OverBudget
-    raise Conflict("This arena needs two active models before it can hold a battle.")
+    raise Conflict(gettext("This arena needs two active models before it can hold a battle."))
 
 
 def named(names: Sequence[str]) -> tuple[ChatModel, ChatModel]:
     """The models that a voter chose. A single one stands on both sides."""
     known = {model.name: model for model in contestants()}
     for name in (name for name in names if name not in known):
-        raise Refused(f"No model named {name[:NAME_LENGTH]!r} is in this arena.")
+        raise Refused(gettext("No model named {name!r} is in this arena.", name=name[:NAME_LENGTH]))
     if len(names) > 2 or len(set(names)) < len(names):
-        raise Refused("Choose one model, or two different ones.")
+        raise Refused(gettext("Choose one model, or two different ones."))
     return known[names[0]], known[names[-1]]
 
 

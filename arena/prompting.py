@@ -9,6 +9,7 @@ from arena import battles, sql, voters
 from arena.errors import Conflict
 from arena.limits import moderation, proof, rates
 from arena.models import Policy, Terms, Turn
+from arena.text.translation import gettext
 from arena.voters import Visitor
 
 _ACCEPT = "INSERT INTO arena_acceptance (voter_id, terms_id, created) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
@@ -20,7 +21,7 @@ def start(
     """`terms` is the version that the voter was shown, if the client says."""
     prompt, policy = battles.checked(prompt), Policy.current()
     if terms and terms != policy.terms_version:
-        raise Conflict("The terms have changed. Reload the page to read them; your prompt is kept.")
+        raise Conflict(gettext("The terms have changed. Reload the page to read them; your prompt is kept."))
     with _admitted(visitor, policy):
         if policy.proof_of_work and not visitor.is_signed_in:
             proof.redeem(proof_of_work)

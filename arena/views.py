@@ -12,6 +12,7 @@ from arena.errors import NotFound
 from arena.models import Battle, Flag, Policy, Winner
 from arena.serializers import BattleSerializer, BattleSummarySerializer, with_summaries
 from arena.starters import STARTERS
+from arena.text.translation import gettext
 
 
 def battle_page(request: HttpRequest, battle_id: str | None = None, mode: str = Battle.Mode.BLIND) -> HttpResponse:
@@ -48,7 +49,7 @@ def history_page(request: HttpRequest) -> HttpResponse:
 def shared_page(request: HttpRequest, key: str) -> HttpResponse:
     battle = Battle.objects.filter(share_key=key).exclude(pk__in=Flag.battles()).first()
     if battle is None:
-        raise NotFound("This link is wrong, or its voter has withdrawn or flagged the battle.")
+        raise NotFound(gettext("This link is wrong, or its voter has withdrawn or flagged the battle."))
     response = render(request, "arena/shared.html", {"battle": BattleSerializer(battle).data})
     response["X-Robots-Tag"] = "noindex"
     return response

@@ -14,6 +14,7 @@ from django.utils.crypto import salted_hmac
 from arena import sql
 from arena.errors import Forbidden
 from arena.models import Voter
+from arena.text.translation import gettext
 
 COOKIE = "tiltyard_voter"
 COOKIE_SECONDS = 400 * 24 * 3600
@@ -45,7 +46,9 @@ def visitor(request: HttpRequest) -> Visitor:
 
 def check_not_banned(voter: str) -> None:
     if sql.run("SELECT 1 FROM arena_voter WHERE name = %s AND standing = %s", voter, Voter.Standing.BANNED.value):
-        raise Forbidden("The operator has barred you from this arena. You can still download or erase your battles.")
+        raise Forbidden(
+            gettext("The operator has barred you from this arena. You can still download or erase your battles.")
+        )
 
 
 def of(request: HttpRequest) -> str:

@@ -13,6 +13,7 @@ from arena.exclusions import ledger, seen
 from arena.models import Battle, Vote
 from arena.signals import dataset_changed, vote_cast
 from arena.text.hashing import battle_identity
+from arena.text.translation import gettext
 
 _BATTLE = """
     SELECT b.id, b.dataset_id, b.owner_id, b.mode, b.category,
@@ -47,9 +48,9 @@ def cast(voter: str, battle_id: str, winner: str, version: int | None = None) ->
     battles.check_unchanged(turns, version)
     voters.check_not_banned(voter)
     if mode == Battle.Mode.DIRECT_CHAT:
-        raise Conflict("A chat with one model has no vote.")
+        raise Conflict(gettext("A chat with one model has no vote."))
     if not battles.is_answered(turns[-1]):
-        raise Conflict("There are no two replies to compare. Try the prompt again first.")
+        raise Conflict(gettext("There are no two replies to compare. Try the prompt again first."))
 
     vote = Vote(battle=battle, dataset_id=dataset_id, voter_id=owner_id, turn=turns[-1].number, winner=winner)
     excluded = record(vote, turns, turns[-1].shown)

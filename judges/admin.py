@@ -10,6 +10,7 @@ from django.http import HttpRequest
 
 from arena.admin.catalog import test_model
 from arena.errors import Refused
+from arena.text.translation import gettext
 from judges import versions
 from judges.models import Judge, Tagger
 
@@ -38,12 +39,12 @@ class JudgeAdmin(admin.ModelAdmin):
     fieldsets = [
         (None, {"fields": ["name", "active", "strategy", "endpoint", "model", "parameters", "family"]}),
         (
-            "How it is asked",
+            gettext("How it is asked"),
             {"fields": ["criterion", "rubric", "reasoning", "rules", "metrics", "reference", "synthesise", "examples"]},
         ),
-        ("Panel, cascade or debate", {"fields": ["members", "calibration_votes", "rounds", "learn_from"]}),
+        (gettext("Panel, cascade or debate"), {"fields": ["members", "calibration_votes", "rounds", "learn_from"]}),
         (
-            "Limits",
+            gettext("Limits"),
             {
                 "fields": [
                     "sample_rate",
@@ -64,7 +65,7 @@ class JudgeAdmin(admin.ModelAdmin):
     def save_model(self, request: HttpRequest, obj: Judge, form: Any, change: bool) -> None:
         versions.save_judge(obj)
 
-    @admin.action(description="Resume", permissions=["change"])
+    @admin.action(description=gettext("Resume"), permissions=["change"])
     def resume(self, request: HttpRequest, queryset: QuerySet[Judge]) -> None:
         queryset.update(paused="")
 

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from arena.errors import Forbidden, NotFound
 from arena.models import Dataset, Flag, Vote
 from arena.text.masking import mask
+from arena.text.translation import gettext
 from judges import reasons, versions
 from judges.models import Verdict
 
@@ -17,10 +18,12 @@ VERDICTS_PER_PAGE = 10
 def page(user: Any, dataset: Dataset, judge: str, ties: bool, before: int = 2**62) -> dict[str, Any]:
     """The newest verdicts first, each with every vote that differs. Without `ties`, only opposite winners do."""
     if not dataset.is_readable_by(user):
-        raise Forbidden("Disagreements show conversations, and this dataset is not published. Sign in as staff.")
+        raise Forbidden(
+            gettext("Disagreements show conversations, and this dataset is not published. Sign in as staff.")
+        )
     version = versions.with_verdicts(dataset).get(judge)
     if version is None:
-        raise NotFound(f"{judge!r} has no verdicts in {dataset}.")
+        raise NotFound(gettext("{judge!r} has no verdicts in {dataset}.", judge=judge, dataset=dataset))
     differing = Q()
     for winner in Verdict.Winner.values:
         differing |= Q(Exists(_against(winner, ties, OuterRef("battle"), OuterRef("turn"))), winner=winner)

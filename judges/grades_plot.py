@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from arena.text.translation import gettext
 from ratings import plots
 
 
 def draw(grades: dict[str, Any], *, theme: str, filetype: str) -> bytes:
-    rows, titles = grades["models"][: plots.MAX_LINES], ["Overall", *grades["categories"]]
+    rows, titles = grades["models"][: plots.MAX_LINES], [gettext("Overall"), *grades["categories"]]
 
     def paint(axes: Axes, _colours: plots.Colours) -> None:
         axes.figure.set_size_inches(7.5, 1.2 + 0.5 * len(titles))  # type: ignore[union-attr]
@@ -20,7 +21,7 @@ def draw(grades: dict[str, Any], *, theme: str, filetype: str) -> bytes:
         axes.set_yticks(range(len(titles)), [plots.label({"model": title}) for title in titles])
         axes.set_yticks(np.arange(len(titles)) + 0.5, minor=True)
         axes.tick_params(axis="y", which="both", length=0)
-        axes.set(xlim=(1, 10), ylim=(len(titles) - 0.5, -0.5), xlabel="Mean grade, from 1 to 10")
+        axes.set(xlim=(1, 10), ylim=(len(titles) - 0.5, -0.5), xlabel=gettext("Mean grade, from 1 to 10"))
         axes.grid(axis="y", which="minor")
         axes.legend(dots, map(plots.label, rows), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
 

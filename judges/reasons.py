@@ -5,19 +5,20 @@ from typing import Any
 
 from arena.markdown import render
 from arena.models import Battle
+from arena.text.translation import gettext
 from judges import versions
 from judges.models import JudgeVersion
 from judges.work import capacity
 
 _TITLES = {
-    "ab": "With A shown first",
-    "ba": "With the replies swapped, so its A is B",
-    "grade a": "Grading A",
-    "grade b": "Grading B",
-    "metrics": "The checks that it wrote",
-    "reference": "The reference answer that it wrote",
-    "again": "asked again",
-    "synthesis": "second look",
+    "ab": gettext("With A shown first"),
+    "ba": gettext("With the replies swapped, so its A is B"),
+    "grade a": gettext("Grading A"),
+    "grade b": gettext("Grading B"),
+    "metrics": gettext("The checks that it wrote"),
+    "reference": gettext("The reference answer that it wrote"),
+    "again": gettext("asked again"),
+    "synthesis": gettext("second look"),
 }
 
 

@@ -9,13 +9,19 @@ from django.shortcuts import render
 from arena.errors import NotFound
 from arena.http import DatasetQuery
 from arena.models import Dataset
+from arena.text.translation import gettext
 from judges import disagreements, grades, versions
 from judges.models import Exam, JudgeJob
 from judges.query import AgreementQuery, DisagreementQuery, latest_agreement
 from ratings import reports
 from ratings.downloads import PICTURES, PlotQuery
 
-SLICES = {"category": "Category", "language": "Language", "turn": "Turn", "rating_gap": "Rating gap"}
+SLICES = {
+    "category": gettext("Category"),
+    "language": gettext("Language"),
+    "turn": gettext("Turn"),
+    "rating_gap": gettext("Rating gap"),
+}
 
 
 def judges_page(request: HttpRequest) -> HttpResponse:
@@ -35,7 +41,7 @@ def judge_page(request: HttpRequest) -> HttpResponse:
     if judge is None:
         return judges_page(request)
     slices = {SLICES[kind]: rows for kind, rows in judge["slices"].items() if len(rows) > 1}
-    confusion = zip(("A", "a tie", "B"), judge["confusion"], strict=True)
+    confusion = zip(("A", gettext("a tie"), "B"), judge["confusion"], strict=True)
     return render(
         request, "judges/judge.html", {**query, "judge": judge, "slices": slices.items(), "confusion": confusion}
     )
@@ -46,7 +52,7 @@ def judge_plot(request: HttpRequest, filetype: str) -> HttpResponse:
 
     _, judge = _one_judge(request)
     if not (judge and judge["leaderboard"]):
-        raise NotFound("There are no voted battles with this judge's verdict to plot.")
+        raise NotFound(gettext("There are no voted battles with this judge's verdict to plot."))
     return HttpResponse(
         plot.draw(judge, theme=PlotQuery.read(request.GET)["theme"], filetype=filetype), PICTURES[filetype]
     )
@@ -64,7 +70,7 @@ def grades_picture(request: HttpRequest, filetype: str) -> HttpResponse:
     for judge in (each for each in report["judges"] if each["judge"] == request.GET.get("judge")):
         drawn = grades_plot.draw(judge, theme=PlotQuery.read(request.GET)["theme"], filetype=filetype)
         return HttpResponse(drawn, PICTURES[filetype])
-    raise NotFound("That judge has no grades here to plot.")
+    raise NotFound(gettext("That judge has no grades here to plot."))
 
 
 def disagreements_page(request: HttpRequest) -> HttpResponse:
@@ -76,7 +82,7 @@ def _one_judge(request: HttpRequest) -> tuple[dict[str, Any], dict[str, Any] | N
     """The judge is None while the report is being computed."""
     query, name = AgreementQuery.read(request.GET), request.GET.get("judge", "")
     if name not in versions.with_verdicts(query["dataset"]):
-        raise NotFound(f"{name!r} has no verdicts in {query['dataset']}.")
+        raise NotFound(gettext("{name!r} has no verdicts in {dataset}.", name=name, dataset=query["dataset"]))
     report = latest_agreement(query).result or {"judges": []}
     return query, next((judge for judge in report["judges"] if judge["judge"] == name), None)
 

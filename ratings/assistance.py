@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from arena.text.translation import gettext
 from ratings.stats.assisted import FEW_MODELS, MIN_WORTH, Assisted
 from ratings.stats.comparisons import Comparisons
 
@@ -13,12 +14,7 @@ def describe(assisted: Assisted, judges: Mapping[str, Comparisons]) -> dict[str,
     return {
         "worth": assisted.worth,
         "summary": _summary(assisted.worth or 1, int(alone.counts.sum()) // 2, int(voted.sum()), used),
-        "warnings": [
-            f"People and judges part on {model}: people rate it about {abs(points):.0f} points "
-            f"{'higher' if points > 0 else 'lower'} than the judges imply. Give it more votes before relying on it."
-            for model, points in assisted.parted.items()
-        ]
-        + _changed_leader(assisted),
+        "warnings": [*(_parting(*each) for each in assisted.parted.items()), *_changed_leader(assisted)],
         "judges": used,
         "models": {
             model: {
@@ -31,20 +27,40 @@ def describe(assisted: Assisted, judges: Mapping[str, Comparisons]) -> dict[str,
     }
 
 
+def _parting(model: str, points: float) -> str:
+    if points > 0:
+        text = gettext(
+            "People and judges part on {model}: people rate it about {points:.0f} points higher than the judges imply."
+        )
+    else:
+        text = gettext(
+            "People and judges part on {model}: people rate it about {points:.0f} points lower than the judges imply."
+        )
+    return text.format(model=model, points=abs(points)) + " " + gettext("Give it more votes before relying on it.")
+
+
 def _changed_leader(assisted: Assisted) -> list[str]:
     leader, by_votes = (each.table()[0]["model"] for each in (assisted.ratings, assisted.alone))
-    warning = f"By people’s votes alone {by_votes} leads, not {leader}. A judge’s bias could be the reason."
+    warning = gettext(
+        "By people’s votes alone {by_votes} leads, not {leader}. A judge’s bias could be the reason.",
+        by_votes=by_votes,
+        leader=leader,
+    )
     return [warning] * (leader != by_votes)
 
 
 def _summary(worth: float, votes: int, models: int, judges: list[dict[str, Any]]) -> str:
-    verdicts = " and ".join("{verdicts:,} verdicts by {judge}".format(**each) for each in judges)
+    verdicts = ", ".join(gettext("{verdicts:,} verdicts by {judge}", **each) for each in judges)
     if worth < MIN_WORTH:
-        return f"The {verdicts} add little to these {votes:,} votes."
-    caution = f" With only {models} models that estimate is rough, and a judge’s bias is hard to detect." * (
-        models < FEW_MODELS
+        return gettext("The {verdicts} add little to these {votes:,} votes.", verdicts=verdicts, votes=votes)
+    summary = gettext(
+        "With {verdicts}, these {votes:,} votes are worth about {worth:.1f} times as many, "
+        "going by how much the intervals narrow.",
+        verdicts=verdicts,
+        votes=votes,
+        worth=worth,
     )
-    return (
-        f"With {verdicts}, these {votes:,} votes are worth about {worth:.1f} times as many, "
-        f"going by how much the intervals narrow.{caution}"
+    caution = gettext(
+        "With only {models} models that estimate is rough, and a judge’s bias is hard to detect.", models=models
     )
+    return f"{summary} {caution}" if models < FEW_MODELS else summary

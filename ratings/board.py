@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from arena.errors import NotFound, Refused
+from arena.text.translation import gettext, ngettext
 from ratings import assistance
 from ratings.options import ASSISTED, BoardOptions
 from ratings.stats.assisted import Assisted, assist
@@ -45,7 +46,7 @@ def build(
         "details": {},
     }
     if not len(votes):
-        board["notes"] += ["Judges can only assist people’s votes. Cast some at /review/."] * (
+        board["notes"] += [gettext("Judges can only assist people’s votes. Cast some at /review/.")] * (
             options.source == ASSISTED
         )
         return board
@@ -67,7 +68,10 @@ def build(
         )
     if fit.group.max() > 1:
         board["notes"].append(
-            f"The models fall into {fit.group.max()} groups that never met. Ratings compare only within a group."
+            gettext(
+                "The models fall into {group} groups that never met. Ratings compare only within a group.",
+                group=fit.group.max(),
+            )
         )
     board["models"] = fit.table(hide)
     position = {model: index for index, model in enumerate(fit.models)}
@@ -81,22 +85,24 @@ def build(
 
 def _check(options: BoardOptions) -> None:
     if options.method == "elo" and options.style_control:
-        raise Refused("Style control needs the Bradley-Terry method.")
+        raise Refused(gettext("Style control needs the Bradley-Terry method."))
     if options.method == "elo" and options.source == ASSISTED:
-        raise Refused("Judges can assist only the Bradley-Terry method.")
+        raise Refused(gettext("Judges can assist only the Bradley-Terry method."))
     if options.judge and options.source != ASSISTED:
         raise Refused("judge names the one that assists, so it needs the assisted source.")
     if options.daily_cap and not options.screen:
-        raise Refused("A daily cap is a rule of screening, so it needs --screen.")
+        raise Refused(gettext("A daily cap is a rule of screening, so it needs --screen."))
     if not 0 < options.k <= MAX_K:
-        raise Refused(f"K must be above 0 and at most {MAX_K}.")
+        raise Refused(gettext("K must be above 0 and at most {max_k}.", max_k=MAX_K))
 
 
 def _bradley_terry(
     votes: Comparisons, options: BoardOptions, judges: Mapping[str, Comparisons]
 ) -> tuple[Ratings, Assisted | None]:
     if options.style_control and (votes.style is None or not votes.style.any()):
-        raise Refused("Style control needs the replies' text, and these votes have none in which the two differ.")
+        raise Refused(
+            gettext("Style control needs the replies' text, and these votes have none in which the two differ.")
+        )
     method: Any = options.intervals
     try:
         if options.source == ASSISTED:
@@ -104,7 +110,7 @@ def _bradley_terry(
             return assisted.ratings, assisted if assisted.worth else None
         return fit_bradley_terry(votes, method, seed=options.seed), None
     except ArithmeticError as error:
-        raise Refused(f"{error} No ranking is better than a wrong one.") from None
+        raise Refused(gettext("{error} No ranking is better than a wrong one.", error=error)) from None
 
 
 def _style(fit: Ratings) -> list[dict[str, Any]] | None:
@@ -141,7 +147,7 @@ def position_of(board: Board, model: str) -> int:
     for index, row in enumerate(board["models"]):
         if row["model"] == model:
             return index
-    raise NotFound(f"{model!r} is not on this leaderboard.")
+    raise NotFound(gettext("{model!r} is not on this leaderboard.", model=model))
 
 
 def records_of(board: Board, index: int) -> dict[int, list[int]]:
@@ -163,9 +169,9 @@ def gap_between(board: Board, i: int, j: int) -> Gap | None:
 def compare(board: Board, first: str, second: str) -> dict[str, Any]:
     i, j = position_of(board, first), position_of(board, second)
     if i == j:
-        raise Refused("Choose two different models.")
+        raise Refused(gettext("Choose two different models."))
     if board["models"][i]["upper"] is None:
-        raise Refused("Elo has no intervals. Compare models with the Bradley-Terry method.")
+        raise Refused(gettext("Elo has no intervals. Compare models with the Bradley-Terry method."))
     gap = gap_between(board, i, j)
     losses, ties, wins = records_of(board, i).get(j, [0, 0, 0])
     return {
@@ -185,27 +191,40 @@ def headline(board: Board) -> str:
         return ""
     settled = [index for index, row in enumerate(rows) if not row["provisional"] and row["group"] == rows[0]["group"]]
     if len(settled) < 2:
-        return "It is too early to name a leader."
+        return gettext("It is too early to name a leader.")
     first, second = settled[:2]
-    aside = "Provisional models aside, " * (second > 1)
-    return aside + _in_words(rows[first]["model"], rows[second]["model"], gap_between(board, first, second))
+    words = _in_words(rows[first]["model"], rows[second]["model"], gap_between(board, first, second))
+    return gettext("Provisional models aside, {words}", words=words) if second > 1 else words
 
 
 def _in_words(first: str, second: str, gap: Gap | None) -> str:
     if gap is None:
-        return f"{first} and {second} cannot be compared: no chain of battles links them."
+        return gettext(
+            "{first} and {second} cannot be compared: no chain of battles links them.", first=first, second=second
+        )
     if gap.votes_to_settle is None:
-        return f"{first} and {second} are level. The votes cannot tell them apart."
+        return gettext("{first} and {second} are level. The votes cannot tell them apart.", first=first, second=second)
     leader, other = (first, second) if gap.points > 0 else (second, first)
-    lead = (
-        f"{leader} is {abs(gap.points):.0f} ± {gap.half_width:.0f} points ahead of {other}, "
-        f"and would be preferred {max(gap.chance, 1 - gap.chance):.0%} of the time."
+    lead = gettext(
+        "{leader} is {points:.0f} ± {margin:.0f} points ahead of {other}, "
+        "and would be preferred {chance:.0%} of the time.",
+        leader=leader,
+        other=other,
+        points=abs(gap.points),
+        margin=gap.half_width,
+        chance=max(gap.chance, 1 - gap.chance),
     )
     if gap.significant:
-        return f"{lead} That is more than chance would explain."
-    votes = rounded(gap.votes_to_settle)
-    more = f"{votes:,} more votes" if votes > 1 else "one more vote"
-    return f"{lead} That could be chance; if the gap holds, about {more} between them would settle it."
+        return lead + " " + gettext("That is more than chance would explain.")
+    return (
+        lead
+        + " "
+        + ngettext(
+            "That could be chance; if the gap holds, about one more vote between them would settle it.",
+            "That could be chance; if the gap holds, about {count:,} more votes between them would settle it.",
+            rounded(gap.votes_to_settle),
+        )
+    )
 
 
 def rounded(votes: int) -> int:

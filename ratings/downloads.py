@@ -12,6 +12,7 @@ from rest_framework import serializers
 from arena.errors import Conflict, NotFound
 from arena.formats.writers import write_csv
 from arena.http import Query
+from arena.text.translation import gettext
 from ratings import board as boards
 from ratings.query import Shown, score_columns, shown
 
@@ -25,9 +26,9 @@ class PlotQuery(Query):
 
 def ready_board(asked: Shown) -> boards.Board:
     if asked.board is None:
-        raise Conflict("This leaderboard is being computed. Try again shortly.")
+        raise Conflict(gettext("This leaderboard is being computed. Try again shortly."))
     if not asked.board["models"]:
-        raise NotFound("This leaderboard has no votes.")
+        raise NotFound(gettext("This leaderboard has no votes."))
     return asked.board
 
 

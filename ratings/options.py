@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
 from arena.text import languages
+from arena.text.translation import gettext
 from ratings.stats.online import DEFAULT_K
 
 HUMAN, ASSISTED = "human", "assisted"
 METHODS = {"bt": "Bradley-Terry", "elo": "Elo"}
-INTERVALS = {"sandwich": "Sandwich", "bootstrap": "Bootstrap"}
-TURNS = {"single": "First turn", "multi": "Later turns"}
+INTERVALS = {"sandwich": gettext("Sandwich"), "bootstrap": gettext("Bootstrap")}
+TURNS = {"single": gettext("First turn"), "multi": gettext("Later turns")}
 
 
 def period_of(since: date | str | None, until: date | str | None) -> tuple[float, float] | None:
@@ -47,22 +48,25 @@ class BoardOptions:
         return period_of(self.since, self.until)
 
     def describe(self) -> str:
-        method = (
-            f"online Elo with K = {self.k:g}"
-            if self.method == "elo"
-            else f"Bradley-Terry with {self.intervals} intervals"
-        )
+        sources = {
+            HUMAN: gettext("People’s votes"),
+            ASSISTED: gettext("People’s votes assisted by {judge}", judge=self.judge or gettext("the judges")),
+        }
+        if self.method == "elo":
+            method = gettext("online Elo with K = {k:g}", k=self.k)
+        elif self.intervals == "bootstrap":
+            method = gettext("Bradley-Terry with bootstrap intervals (seed {seed})", seed=self.seed)
+        else:
+            method = gettext("Bradley-Terry with sandwich intervals")
         parts = [
-            {HUMAN: "People’s votes", ASSISTED: f"People’s votes assisted by {self.judge or 'the judges'}"}.get(
-                self.source, f"Verdicts by {self.source}"
-            ),
-            method + f" (seed {self.seed})" * (self.method == "bt" and self.intervals == "bootstrap"),
-            self.style_control and "style controlled",
-            self.language and f"in {languages.name_of(languages.code_of(self.language))}",
-            self.category and f"category {self.category}",
+            sources.get(self.source) or gettext("Verdicts by {judge}", judge=self.source),
+            method,
+            self.style_control and gettext("style controlled"),
+            self.language and gettext("in {language}", language=languages.name_of(languages.code_of(self.language))),
+            self.category and gettext("category {category}", category=self.category),
             self.turns and TURNS[self.turns].lower(),
-            self.since and f"from {self.since}",
-            self.until and f"until {self.until}",
-            self.hide_retired and "retired models hidden",
+            self.since and gettext("from {day}", day=self.since),
+            self.until and gettext("until {day}", day=self.until),
+            self.hide_retired and gettext("retired models hidden"),
         ]
         return ", ".join(part for part in parts if part)

@@ -15,6 +15,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from arena.text.translation import gettext
 from ratings.board import Board
 
 MAX_LINES = 10
@@ -67,7 +68,10 @@ def _ratings(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
     margins = [(row["upper"] or row["rating"]) - row["rating"] for row in rows]
     axes.errorbar([row["rating"] for row in rows], range(len(rows)), xerr=margins, fmt="o", ms=4, color=colours[2])
     axes.set_yticks(range(len(rows)), map(label, rows))
-    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Rating" + ", with its 95% interval" * any(margins))
+    axes.set(
+        ylim=(len(rows) - 0.5, -0.5),
+        xlabel=gettext("Rating, with its 95% interval") if any(margins) else gettext("Rating"),
+    )
     axes.grid(axis="x")
 
 
@@ -129,14 +133,14 @@ def _history(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     else:
         x = details["after"]
-        axes.set_xlabel("Votes so far")
+        axes.set_xlabel(gettext("Votes so far"))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
     lines = []
     for _, ratings, colour in zip(rows, details["history"], LINES, strict=False):
         lines += axes.plot(x, np.array(ratings, float), color=colour, marker="o", markevery=[-1] if x else None, ms=4)
     axes.legend(lines, map(label, rows), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    axes.set_ylabel("Rating")
+    axes.set_ylabel(gettext("Rating"))
     axes.grid(axis="y")
 
 
@@ -162,7 +166,9 @@ def _cost(axes: Axes, board: Board, rows: Rows, colours: Colours) -> None:
     if priced and priced[0][0] > 0 and priced[-1][0] > 10 * priced[0][0]:
         axes.set_xscale("log")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"${value:g}"))
-    axes.set(xlabel="Price of a million tokens, three parts prompt to one part reply", ylabel="Rating")
+    axes.set(
+        xlabel=gettext("Price of a million tokens, three parts prompt to one part reply"), ylabel=gettext("Rating")
+    )
     axes.grid()
 
 

@@ -10,6 +10,7 @@ from rest_framework import serializers
 from arena.errors import NotFound
 from arena.http import DatasetQuery
 from arena.models import Dataset
+from arena.text.translation import gettext
 from ratings import reports, scores, sources
 from ratings.board import Board
 from ratings.models import Snapshot
@@ -89,6 +90,6 @@ def _fixed(pk: int) -> Shown:
     snapshots = Snapshot.objects.filter(report__kind="leaderboard", report__dataset__ready=True)
     snapshot = snapshots.select_related("report__dataset").filter(pk=pk).first()
     if snapshot is None:
-        raise NotFound("There is no such snapshot. Only those with a permanent link are kept for good.")
+        raise NotFound(gettext("There is no such snapshot. Only those with a permanent link are kept for good."))
     options = BoardOptions(**json.loads(snapshot.report.options))
     return Shown(snapshot.report.dataset, options, reports.Latest(snapshot, refreshing=False), is_fixed=True)

@@ -17,6 +17,7 @@ from arena.background import dispatch
 from arena.background.jobs import let_go_of_connection
 from arena.errors import Refused, TooMany
 from arena.models import Dataset
+from arena.text.translation import gettext
 from ratings.models import Report, Snapshot
 
 log = logging.getLogger(__name__)
@@ -108,7 +109,7 @@ def _make_room() -> None:
     """Anyone can ask for a new slice, so only so many wait at once, and old ones that nobody has pinned are dropped."""
     asked = Report.objects.filter(standing=False)
     if asked.filter(due_at__isnull=False).count() >= MAX_WAITING:
-        raise TooMany("Too many views are being computed. Try this one again in a minute.", 60)
+        raise TooMany(gettext("Too many views are being computed. Try this one again in a minute."), 60)
     pinned = Snapshot.objects.filter(pinned=True, report=OuterRef("pk"))
     idle = asked.filter(~Exists(pinned), due_at=None).annotate(last=Max("snapshots__pk", default=0)).order_by("-last")
     Report.objects.filter(pk__in=list(idle.values_list("pk", flat=True)[KEPT_REPORTS:])).delete()
@@ -130,7 +131,7 @@ def refresh_next(**which: bool) -> bool:
             raise  # It passes, and the report falls due again.
         except Exception:
             log.exception("The %s report failed", report.kind)
-            snapshot.error = "This could not be computed. The server's log has the cause."
+            snapshot.error = gettext("This could not be computed. The server's log has the cause.")
     _publish(report, snapshot)
     return True
 

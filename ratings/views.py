@@ -13,6 +13,7 @@ from arena.errors import NotFound, Refused
 from arena.http import Query
 from arena.limits import rates
 from arena.text import languages
+from arena.text.translation import gettext
 from ratings import board as boards
 from ratings import options, scores, sources
 from ratings.downloads import head_to_head, ready_board
@@ -20,7 +21,12 @@ from ratings.models import Snapshot
 from ratings.query import Shown, score_columns, shown
 from ratings.stats.results import PROVISIONAL_BELOW
 
-TABS = {"table": "Table", "matrix": "Head to head", "history": "Over time", "cost": "Cost"}
+TABS = {
+    "table": gettext("Table"),
+    "matrix": gettext("Head to head"),
+    "history": gettext("Over time"),
+    "cost": gettext("Cost"),
+}
 # Each sortable column, and whether its highest value comes first.
 SORTS = {"rating": True, "model": False, "votes": True, "output_price": False, "tokens_per_second": True}
 
@@ -81,7 +87,7 @@ def model_page(request: HttpRequest) -> HttpResponse:
 def pin(request: HttpRequest, pk: int) -> HttpResponse:
     rates.charge_light(voters.visitor(request), "permanent links")
     if not Snapshot.objects.filter(pk=pk, report__kind="leaderboard").update(pinned=True):
-        raise NotFound("That snapshot has been replaced. Reload the leaderboard and try again.")
+        raise NotFound(gettext("That snapshot has been replaced. Reload the leaderboard and try again."))
     return redirect(reverse("leaderboard", query={"snapshot": pk}))
 
 

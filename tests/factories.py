@@ -1,7 +1,5 @@
 """Shortcuts to stored battles, for tests that are not about streaming."""
 
-import json
-
 from arena import battles, voting
 from arena.models import ChatModel, Reply, Vote
 from arena.text import style
@@ -32,29 +30,10 @@ def voted(winner="ALPHA", voter="voter_1", **options):
     return Vote.objects.get(pk=voting.cast(voter, battle.question_id, winner).vote.pk)
 
 
-def chat(*texts):
-    return [{"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(texts)]
-
-
-def row(winner="model_a", a="x", b="y", **more):
-    """A row of a vote file."""
-    return {"model_a": a, "model_b": b, "winner": winner, **more}
-
-
 def work():
     """Do what the background workers would."""
     while worker.rule_next() or tagging.tag_next() or reports.refresh_next():
         pass
-
-
-def judge_entry(name, model=None, **settings):
-    """A [[judges]] table, on the scripted endpoint unless it is made of other judges."""
-    where = {} if "members" in settings else {"endpoint": "scripted-endpoint", "model": model or name}
-    lines = [
-        f"{key} = " + json.dumps(value, separators=(",", "="))
-        for key, value in {"name": name, **where, **settings}.items()
-    ]
-    return "\n".join(["", "[[judges]]", *lines, ""])
 
 
 def computed(client, path, **query):

@@ -37,6 +37,8 @@ def config_for(provider, models, judges=()):
 
 
 class Site:
+    program, cwd = (sys.executable, "-m", "tiltyard"), ROOT
+
     def __init__(self, folder, **environment):
         self.folder = folder
         self.folder.mkdir(exist_ok=True)
@@ -49,19 +51,19 @@ class Site:
         self.port = 0
 
     def run(self, *arguments):
-        command = [sys.executable, "-m", "tiltyard", *map(str, arguments)]
-        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=900, cwd=ROOT)
+        command = [*self.program, *map(str, arguments)]
+        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=900, cwd=self.cwd)
 
     def output(self, *arguments):
         result = self.run(*arguments)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def spawn(self, *arguments, command=(sys.executable, "-m", "tiltyard")):
+    def spawn(self, *arguments, command=None):
         log = self.folder / f"process-{len(self.processes)}.log"
         with log.open("w") as file:
-            full = [*command, *map(str, arguments)]
-            process = subprocess.Popen(full, env=self.env, stdout=file, stderr=file, cwd=ROOT)
+            full = [*(command or self.program), *map(str, arguments)]
+            process = subprocess.Popen(full, env=self.env, stdout=file, stderr=file, cwd=self.cwd)
         process.log = log
         self.processes.append(process)
         return process

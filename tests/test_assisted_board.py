@@ -4,7 +4,8 @@ from itertools import combinations
 import pytest
 from django.core.management import CommandError
 
-from tests.factories import computed, row
+from tests.factories import computed
+from tests.samples import row
 
 
 @pytest.fixture

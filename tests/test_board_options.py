@@ -15,7 +15,8 @@ from arena.models import ChatModel
 from ratings import file_votes
 from ratings.options import BoardOptions
 from ratings.plots import PLOTS
-from tests.factories import chat, computed, row, work
+from tests.factories import computed, work
+from tests.samples import chat, row
 
 HOSTILE = "=$x^{$ <script>&名"
 DAY = 86_400

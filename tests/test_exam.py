@@ -7,7 +7,8 @@ from django.core.management import CommandError
 
 from arena.models import ChatModel, Dataset, Reply
 from judges.models import Exam, Reference
-from tests.factories import computed, judge_entry
+from tests.factories import computed
+from tests.samples import judge_entry
 from tests.scripted import Status, in_turn, prefers, says
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -8,7 +8,8 @@ from arena.exclusions import ledger
 from arena.models import Exclusion, Policy, Vote, Voter
 from benchmarks import rigging
 from benchmarks.simulations import crowd
-from tests.factories import answered, computed, finish, row, voted, work
+from tests.factories import answered, computed, finish, voted, work
+from tests.samples import row
 
 GIVEAWAY = {"ALPHA": "I am an AI assistant created by Anthropic."}
 

@@ -5,7 +5,8 @@ import pytest
 from django.core.management import CommandError
 
 from arena.models import Dataset
-from tests.factories import chat, row, voted, work
+from tests.factories import voted, work
+from tests.samples import chat, row
 
 SYSTEM = [{"role": "system", "content": "Be brief."}]
 ROWS = [

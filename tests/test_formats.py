@@ -10,7 +10,7 @@ from arena.formats import cells, containers
 from arena.formats.columns import parse_mapping
 from arena.formats.reader import VoteFile
 from arena.formats.records import BadRow, ReadOptions
-from tests.factories import chat, row
+from tests.samples import chat, row
 
 CLEAN = "id,model_a,model_b,winner,turn\n1,é,y,model_a,1\n2,y,z,tie,2\n"
 FRAME = pd.read_csv(io.StringIO(CLEAN))

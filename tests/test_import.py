@@ -4,7 +4,7 @@ from django.core.management import CommandError
 from arena.models import Battle, ChatModel, Dataset, Reply, Vote, Voter
 from arena.pairing import contestants
 from judges.models import Judge
-from tests.factories import chat, row
+from tests.samples import chat, row
 from tests.site import Voter as LiveVoter
 from tests.site import eventually
 from tiltyard.imports import importer, verdicts

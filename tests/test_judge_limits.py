@@ -8,7 +8,8 @@ from arena.providers import ProviderError
 from arena.text import families
 from judges.models import Judge, JudgeJob, Verdict
 from judges.work import capacity
-from tests.factories import computed, finish, judge_entry, row, voted, work
+from tests.factories import computed, finish, voted, work
+from tests.samples import judge_entry, row
 from tests.scripted import Status, delta, says
 from tests.site import config_for
 

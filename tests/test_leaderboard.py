@@ -7,7 +7,8 @@ from arena import catalog
 from arena.models import ChatModel
 from ratings import columns, reports
 from ratings.models import Report, Snapshot
-from tests.factories import computed, row, voted, work
+from tests.factories import computed, voted, work
+from tests.samples import row
 
 pytestmark = pytest.mark.usefixtures("configured")
 

@@ -9,7 +9,7 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.factories import chat, row
+from tests.samples import chat, row
 from tests.scripted import Status, says
 from tests.site import Site, Voter, config_for, ended, eventually, read_until
 from tiltyard.operations.logs import Formatter

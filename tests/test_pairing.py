@@ -8,7 +8,8 @@ from arena.errors import Conflict
 from arena.models import ChatModel
 from arena.providers import Fault, ProviderError
 from arena.sampling import FLOOR
-from tests.factories import row, voted, work
+from tests.factories import voted, work
+from tests.samples import row
 from tests.site import config_for
 
 

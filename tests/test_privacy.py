@@ -9,7 +9,8 @@ from arena import battles, voters
 from arena.models import Dataset, Flag, Policy, Turn, Vote
 from arena.text.masking import mask
 from judges.models import Verdict
-from tests.factories import answered, finish, judge_entry, voted, work
+from tests.factories import answered, finish, voted, work
+from tests.samples import judge_entry
 from tests.scripted import says
 from tests.site import Voter, config_for, eventually
 from tiltyard.operations import housekeeping

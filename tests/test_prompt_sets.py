@@ -9,7 +9,8 @@ from django.core.management import CommandError
 
 from arena.models import Battle, ChatModel, Dataset, Reply, Turn
 from judges.models import Verdict
-from tests.factories import answered, computed, judge_entry
+from tests.factories import answered, computed
+from tests.samples import judge_entry
 from tests.scripted import Status, in_turn, says
 from tests.site import config_for, eventually
 

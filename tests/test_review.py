@@ -5,7 +5,8 @@ from django.test import Client
 
 from arena import voters
 from arena.models import Battle, Dataset, Vote
-from tests.factories import answered, chat, row, voted
+from tests.factories import answered, voted
+from tests.samples import chat, row
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ ROUTES = {
         GET ^judges/grades\.(?P<filetype>svg|png)$  GET review/
         GET api/v1/  GET api/v1/schema/  GET api/v1/site/    GET api/v1/^battles/$
         POST api/v1/^battles/$  GET api/v1/leaderboard/  GET api/v1/leaderboard/compare/  GET api/v1/agreement/
-        GET api/v1/grades/""",
+        GET api/v1/grades/  GET translations.js""",
     ACCOUNT: "GET accounts/  POST accounts/  GET accounts/password/  GET accounts/password/set/",
     STAFF: """
         GET metrics  GET data/

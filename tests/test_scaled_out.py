@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import httpx2
 import pytest
 
-from tests.factories import chat, row
+from tests.samples import chat, row
 from tests.scripted import prefers, says
 from tests.servers import free_port, wait_for_port
 from tests.site import ROOT, Site, Voter, config_for, ended, eventually, read_until

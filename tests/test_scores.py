@@ -6,7 +6,8 @@ from django.core.management import CommandError
 
 from arena.formats.scores import read_scores
 from arena.models import ChatModel
-from tests.factories import computed, row
+from tests.factories import computed
+from tests.samples import row
 
 # Written by lm-eval 0.4.13 for four tiny local tasks, less its notes on the machine and the task files.
 HARNESS = Path(__file__).parent / "files" / "lm-eval-results.json"

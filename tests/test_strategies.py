@@ -6,7 +6,8 @@ from django.core.management import CommandError
 from judges.models import Judge, JudgeJob, Verdict
 from judges.strategies.case import Case, fenced
 from judges.strategies.prompts import CRITERIA
-from tests.factories import chat, judge_entry, row, voted, work
+from tests.factories import voted, work
+from tests.samples import chat, judge_entry, row
 from tests.scripted import Status, prefers, says
 
 pytestmark = pytest.mark.django_db(transaction=True)

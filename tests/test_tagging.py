@@ -2,7 +2,8 @@ import pytest
 from django.core.management import CommandError
 
 from arena.models import Battle
-from tests.factories import row, voted, work
+from tests.factories import voted, work
+from tests.samples import row
 from tests.scripted import says
 from tests.site import config_for
 

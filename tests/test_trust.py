@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from arena.models import Dataset
-from tests.factories import computed, judge_entry, row, voted, work
+from tests.factories import computed, voted, work
+from tests.samples import judge_entry, row
 from tests.scripted import says
 
 MODELS = {"gpt-big": 1.2, "gpt-small": 0.6, "claude": 0.2, "llama": -0.6, "tiny": -1.4}

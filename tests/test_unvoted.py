@@ -3,7 +3,8 @@ import pytest
 from arena import battles, voting
 from arena.signals import turn_ended
 from judges.models import JudgeCall, JudgeJob, Verdict
-from tests.factories import answered, finish, judge_entry, work
+from tests.factories import answered, finish, work
+from tests.samples import judge_entry
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

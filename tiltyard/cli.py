@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from importlib.metadata import version
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -10,14 +11,37 @@ from django.core.management import execute_from_command_line, load_command_class
 
 from arena.errors import Refused
 
+_COMMANDS = {
+    "Run the site": "serve configure worker doctor backup restore add_token",
+    "Rank and compare": "leaderboard agreement grades",
+    "Have models work": "run_prompts judge exam tag",
+    "Move data": "import_votes import_scores import_references export_votes remove_dataset",
+}
+
+
+def _overview() -> str:
+    lines = ["Usage: tiltyard COMMAND [--help]"]
+    for title, names in _COMMANDS.items():
+        lines += ["", title]
+        for name in names.split():
+            summary = load_command_class("tiltyard", name).help.partition(". ")[0].removesuffix(".")
+            lines.append(f"  {name:<18} {summary}")
+    return "\n".join([*lines, "", "Django's commands work too, such as migrate, createsuperuser and changepassword."])
+
 
 def _run(arguments: list[str]) -> None:
     name = arguments[1] if len(arguments) > 1 else ""
+    if name in ("--version", "version"):
+        print(version("tiltyard"))
+        return
     if name == "leaderboard":
         # It sets Django up only if it needs the database; that would take longer than ranking most files.
         load_command_class("tiltyard", name).run_from_argv(arguments)
         return
     django.setup()
+    if len(arguments) <= 2 and name in ("", "help", "--help", "-h"):
+        print(_overview())
+        return
     from tiltyard.operations import database
 
     if name in database.DJANGO_COMMANDS:

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from arena.http import DatasetQuery
 from arena.models import Dataset
+from arena.text.translation import gettext
 from judges import versions
 from tiltyard.exports.layouts import LAYOUTS
 from tiltyard.imports import removal
@@ -58,5 +59,5 @@ def publish(request: HttpRequest) -> HttpResponse:
 def remove(request: HttpRequest) -> HttpResponse:
     dataset = DatasetQuery.read(request.POST)["dataset"]
     removal.hide(dataset)
-    messages.info(request, f"Removed {dataset}.")
+    messages.info(request, gettext("Removed {dataset}.", dataset=dataset))
     return redirect("data")

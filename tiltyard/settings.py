@@ -10,6 +10,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
+from arena.text import translation
 from tiltyard.operations import secret
 
 env = environ.Env()
@@ -167,6 +168,8 @@ TEMPLATES = [
     }
 ]
 TIME_ZONE = "UTC"
+LANGUAGE_CODE = translation.LANGUAGE
+LOCALE_PATHS = [translation.LOCALE_DIR] if translation.LOCALE_DIR else []
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]

@@ -1,6 +1,8 @@
 from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path, re_path
+from django.views.decorators.cache import cache_control
+from django.views.i18n import JavaScriptCatalog
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
@@ -83,6 +85,9 @@ urlpatterns = [
     path("data/publish/", data_page.publish, name="publish"),
     path("data/upload/", data_page.upload, name="upload"),
     path("data/remove/", data_page.remove, name="remove"),
+    path(
+        "translations.js", cache_control(private=True, max_age=3600)(JavaScriptCatalog.as_view()), name="translations"
+    ),
     path("metrics", metrics.show, name="metrics"),
     path("dashboard/", dashboard.show, name="dashboard"),
     path("dashboard/invite/", dashboard.replace_invite, name="replace-invite"),

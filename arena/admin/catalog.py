@@ -16,16 +16,17 @@ from arena import catalog
 from arena.models import ChatModel, Endpoint
 from arena.models.catalog import NAME_LENGTH
 from arena.providers import ProviderError, blocking
+from arena.text.translation import gettext
 
 
-@admin.action(description="Test this model", permissions=["change"])
+@admin.action(description=gettext("Test this model"), permissions=["change"])
 def test_model(model_admin: admin.ModelAdmin, request: HttpRequest, queryset: QuerySet[Any]) -> None:
     calls = {
-        hosted: blocking.submit(hosted.request([{"role": "user", "content": "Say hello in five words."}]))
+        hosted: blocking.submit(hosted.request([{"role": "user", "content": gettext("Say hello in five words.")}]))
         for hosted in queryset.filter(endpoint__isnull=False)
     }
     for hosted in queryset.filter(endpoint=None):
-        messages.warning(request, f"{hosted} has no endpoint to call.")
+        messages.warning(request, gettext("{hosted} has no endpoint to call.", hosted=hosted))
     for hosted, call in calls.items():
         try:
             reply = call.result()
@@ -39,14 +40,14 @@ def test_model(model_admin: admin.ModelAdmin, request: HttpRequest, queryset: Qu
 class EndpointAdmin(admin.ModelAdmin):
     list_display = ["name", "base_url", "key", "pick"]
 
-    @admin.display(description="Key")
+    @admin.display(description=gettext("Key"))
     def key(self, endpoint: Endpoint) -> str:
         try:
             return f"{endpoint.api_key_env} is set" if endpoint.server().key() else "none needed"
         except ProviderError:
             return f"{endpoint.api_key_env} is missing"
 
-    @admin.display(description="Models")
+    @admin.display(description=gettext("Models"))
     def pick(self, endpoint: Endpoint) -> str:
         return format_html('<a href="{}">Pick models</a>', reverse("admin:pick_models", args=[endpoint.pk]))
 
@@ -61,31 +62,39 @@ class EndpointAdmin(admin.ModelAdmin):
         try:
             offered = [each for each in blocking.list_models(endpoint.server()) if len(each) <= NAME_LENGTH]
         except ProviderError as error:
-            messages.error(request, f"{endpoint} did not list its models. {error}")
+            messages.error(
+                request, gettext("{endpoint} did not list its models. {error}", endpoint=endpoint, error=error)
+            )
             return redirect("admin:arena_endpoint_changelist")
         if request.method == "POST":
             for server_id in set(request.POST.getlist("model")) & set(offered):
                 self._add(request, endpoint, server_id)
             return redirect("admin:arena_chatmodel_changelist")
         added = set(endpoint.chatmodel_set.values_list("model", flat=True))
-        context = {"title": f"Models on {endpoint}", "offered": [(each, each in added) for each in offered]}
+        context = {
+            "title": gettext("Models on {endpoint}", endpoint=endpoint),
+            "offered": [(each, each in added) for each in offered],
+        }
         return render(request, "admin/pick_models.html", {**self.admin_site.each_context(request), **context})
 
     def _add(self, request: HttpRequest, endpoint: Endpoint, server_id: str) -> None:
         model = ChatModel.objects.filter(name=server_id).first() or ChatModel(name=server_id)
         if model.endpoint_id:
-            messages.warning(request, f"A model named {server_id} exists. Add this one under another name.")
+            messages.warning(
+                request,
+                gettext("A model named {server_id} exists. Add this one under another name.", server_id=server_id),
+            )
         else:
             model.endpoint, model.model, model.active = endpoint, server_id, True
             catalog.save_model(model)
-            messages.success(request, f"Added {server_id}.")
+            messages.success(request, gettext("Added {server_id}.", server_id=server_id))
 
 
 class ChatModelForm(forms.ModelForm):
     same_model = forms.BooleanField(
-        label="It is still the same model",
+        label=gettext("It is still the same model"),
         required=False,
-        help_text="A new server id, system prompt or parameters restart the rating, unless you tick this.",
+        help_text=gettext("A new server id, system prompt or parameters restart the rating, unless you tick this."),
     )
 
 
@@ -99,14 +108,14 @@ class ChatModelAdmin(admin.ModelAdmin):
     search_fields = ["name", "model"]
     fieldsets = [
         (None, {"fields": ["name", "endpoint", "active", "retired", "weight"]}),
-        ("Identity", {"fields": ["model", "system_prompt", "parameters", "same_model", "alias_of"]}),
-        ("More", {"fields": ["input_price", "output_price", "daily_budget", "family", "untagged_reasoning"]}),
+        (gettext("Identity"), {"fields": ["model", "system_prompt", "parameters", "same_model", "alias_of"]}),
+        (gettext("More"), {"fields": ["input_price", "output_price", "daily_budget", "family", "untagged_reasoning"]}),
     ]
 
     def health(self, model: ChatModel) -> str:
         resting = model.resting_until and model.resting_until > timezone.now()
-        return f"Resting. {model.last_error}" if resting else model.last_error
+        return gettext("Resting. {last_error}", last_error=model.last_error) if resting else model.last_error
 
     def save_model(self, request: HttpRequest, obj: ChatModel, form: forms.ModelForm, change: bool) -> None:
         if retired := catalog.save_model(obj, same_model=form.cleaned_data["same_model"]):
-            messages.info(request, f"The votes so far now belong to {retired}.")
+            messages.info(request, gettext("The votes so far now belong to {retired}.", retired=retired))

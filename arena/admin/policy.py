@@ -9,14 +9,15 @@ from django.shortcuts import redirect
 from arena.admin.votes import NoAddOrDelete
 from arena.models import Policy
 from arena.signals import policy_changed
+from arena.text.translation import gettext
 
 
 @admin.register(Policy)
 class PolicyAdmin(NoAddOrDelete):
     fieldsets = [
-        ("Access", {"fields": ["access", "open_signup", "side_by_side", "direct_chat"]}),
+        (gettext("Access"), {"fields": ["access", "open_signup", "side_by_side", "direct_chat"]}),
         (
-            "Spending",
+            gettext("Spending"),
             {
                 "fields": [
                     "daily_budget",
@@ -28,9 +29,9 @@ class PolicyAdmin(NoAddOrDelete):
                 ]
             },
         ),
-        ("Moderation", {"fields": ["moderation_endpoint", "moderation_model", "moderation_down"]}),
-        ("Which votes count", {"fields": ["daily_votes", "reading_speed"]}),
-        ("Privacy", {"fields": ["terms", "retention_days"]}),
+        (gettext("Moderation"), {"fields": ["moderation_endpoint", "moderation_model", "moderation_down"]}),
+        (gettext("Which votes count"), {"fields": ["daily_votes", "reading_speed"]}),
+        (gettext("Privacy"), {"fields": ["terms", "retention_days"]}),
     ]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

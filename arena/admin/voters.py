@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from arena.admin.votes import Records
 from arena.exclusions import ledger
 from arena.models import Exclusion, Flag, Voter
+from arena.text.translation import gettext
 
 
 @admin.register(Voter)
@@ -25,15 +26,15 @@ class VoterAdmin(Records):
     def their_votes(self, voter: Voter) -> str:
         return format_html('<a href="{}">Votes</a>', reverse("admin:arena_vote_changelist", query={"voter": voter.pk}))
 
-    @admin.action(description="Ban, and exclude their votes", permissions=["change"])
+    @admin.action(description=gettext("Ban, and exclude their votes"), permissions=["change"])
     def ban(self, request: HttpRequest, queryset: QuerySet[Voter]) -> None:
         ledger.set_standing(queryset, Voter.Standing.BANNED)
 
-    @admin.action(description="Trust, however unusual their votes", permissions=["change"])
+    @admin.action(description=gettext("Trust, however unusual their votes"), permissions=["change"])
     def trust(self, request: HttpRequest, queryset: QuerySet[Voter]) -> None:
         ledger.set_standing(queryset, Voter.Standing.TRUSTED)
 
-    @admin.action(description="Lift a ban or trust", permissions=["change"])
+    @admin.action(description=gettext("Lift a ban or trust"), permissions=["change"])
     def treat_as_usual(self, request: HttpRequest, queryset: QuerySet[Voter]) -> None:
         ledger.set_standing(queryset, Voter.Standing.USUAL)
 
@@ -48,7 +49,7 @@ class ExclusionAdmin(Records):
     def voter(self, exclusion: Exclusion) -> str:
         return str(exclusion.vote.voter or "")
 
-    @admin.action(description="Lift, for good", permissions=["change"])
+    @admin.action(description=gettext("Lift, for good"), permissions=["change"])
     def pardon(self, request: HttpRequest, queryset: QuerySet[Exclusion]) -> None:
         ledger.pardon(queryset)
 
@@ -61,17 +62,17 @@ class FlagAdmin(Records):
     list_per_page = 25
     related = ["reply__model", "turn"]
 
-    @admin.display(description="Model")
+    @admin.display(description=gettext("Model"))
     def model_name(self, flag: Flag) -> str:
         return flag.reply.model.name
 
     def prompt(self, flag: Flag) -> str:
         return flag.turn.prompt[:1000]
 
-    @admin.display(description="Reply")
+    @admin.display(description=gettext("Reply"))
     def text(self, flag: Flag) -> str:
         return flag.reply.text[:3000]
 
-    @admin.action(description="Dismiss, and let the battle be published", permissions=["change"])
+    @admin.action(description=gettext("Dismiss, and let the battle be published"), permissions=["change"])
     def dismiss(self, request: HttpRequest, queryset: QuerySet[Flag]) -> None:
         queryset.update(dismissed=True)

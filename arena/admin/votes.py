@@ -10,6 +10,7 @@ from django.utils.functional import cached_property
 
 from arena.exclusions import ledger
 from arena.models import Dataset, Exclusion, Vote
+from arena.text.translation import gettext
 
 LISTED_ROWS = 10_000
 
@@ -68,10 +69,10 @@ class VoteAdmin(Records):
     def excluded(self, vote: Vote) -> str:
         return "; ".join(each.get_reason_display() for each in vote.exclusions.all() if not each.lifted)
 
-    @admin.action(description="Exclude from the statistics", permissions=["change"])
+    @admin.action(description=gettext("Exclude from the statistics"), permissions=["change"])
     def exclude_votes(self, request: HttpRequest, queryset: QuerySet[Vote]) -> None:
         ledger.exclude(queryset, "operator")
 
-    @admin.action(description="Count again", permissions=["change"])
+    @admin.action(description=gettext("Count again"), permissions=["change"])
     def restore_votes(self, request: HttpRequest, queryset: QuerySet[Vote]) -> None:
         ledger.pardon(Exclusion.objects.filter(vote__in=queryset.values("pk")))

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterable, Sequence
 
 from arena.exclusions import self_identification
+from arena.text.translation import gettext
 
 REASONS = {
-    "identified": "A model said who it is, or who made it",
-    "failed": "A reply failed",
-    "stopped": "The replies were stopped before they ended",
-    "hasty": "The vote came faster than anyone could read",
-    "repeated": "The prompt was repeated far beyond the rest",
-    "capped": "The voter was over the daily cap",
-    "banned": "The voter is banned",
-    "implausible": "The voter’s votes are statistically implausible",
-    "named": "The voter could see the models’ names",
-    "revised": "The voter later changed this vote",
-    "operator": "Excluded by the operator",
+    "identified": gettext("A model said who it is, or who made it"),
+    "failed": gettext("A reply failed"),
+    "stopped": gettext("The replies were stopped before they ended"),
+    "hasty": gettext("The vote came faster than anyone could read"),
+    "repeated": gettext("The prompt was repeated far beyond the rest"),
+    "capped": gettext("The voter was over the daily cap"),
+    "banned": gettext("The voter is banned"),
+    "implausible": gettext("The voter’s votes are statistically implausible"),
+    "named": gettext("The voter could see the models’ names"),
+    "revised": gettext("The voter later changed this vote"),
+    "operator": gettext("Excluded by the operator"),
 }
 # These spoil the battle itself, and so a judge's verdict on it too.
 OF_THE_BATTLE = ("identified", "failed", "stopped", "repeated")

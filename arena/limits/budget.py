@@ -11,6 +11,7 @@ from arena.errors import TooMany
 from arena.limits.totals import Period
 from arena.models import Hosted, Policy
 from arena.providers import Completion, Message, blocking
+from arena.text.translation import gettext
 
 SITE = "dollars"
 # Fewer than most text has, so that estimates of what fits and what it costs err on the safe side.
@@ -24,7 +25,9 @@ class OverBudget(TooMany):
     """Its message names no model, since a voter may read it."""
 
     def __init__(self) -> None:
-        super().__init__("Today’s budget is spent. It starts afresh at midnight UTC.", Period.today().seconds_left)
+        super().__init__(
+            gettext("Today’s budget is spent. It starts afresh at midnight UTC."), Period.today().seconds_left
+        )
 
 
 @dataclass(frozen=True)

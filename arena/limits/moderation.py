@@ -8,6 +8,7 @@ from arena.errors import Refused, Unavailable
 from arena.limits.totals import Period
 from arena.models import Policy
 from arena.providers import ProviderError, blocking
+from arena.text.translation import gettext
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,10 @@ def check(policy: Policy, texts: Sequence[str]) -> None:
         log.warning("Moderation failed: %s", error.fault)
         Period.today().add(DOWN)
         if policy.moderation_down == Policy.WhenDown.REFUSE:
-            raise Unavailable("Prompts cannot be checked just now, so none is being sent. Try again shortly.") from None
+            raise Unavailable(
+                gettext("Prompts cannot be checked just now, so none is being sent. Try again shortly.")
+            ) from None
         return
     if flagged:
         Period.today().add(DECLINED)
-        raise Refused("This site’s moderation declined that, so it was not sent to the models.")
+        raise Refused(gettext("This site’s moderation declined that, so it was not sent to the models."))

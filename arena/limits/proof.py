@@ -9,6 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from arena.errors import Forbidden
 from arena.limits.totals import Period
+from arena.text.translation import gettext
 
 # About 256 keys have to be derived to find one that begins with a zero byte, and one to check it.
 ITERATIONS = 10_000
@@ -23,12 +24,12 @@ def challenge() -> dict[str, Any]:
 def redeem(payload: str) -> None:
     if not altcha.verify_solution(payload, _secret()).verified:
         raise Forbidden(
-            "This site asks for a proof of work, and yours is missing or out of date. Send the prompt again."
+            gettext("This site asks for a proof of work, and yours is missing or out of date. Send the prompt again.")
         )
     solved = altcha.Payload.from_base64(payload).challenge.parameters
     end = datetime.fromtimestamp(solved.expires_at or 0, UTC)
     if not Period(end, end, end).add(f"proof {solved.nonce}", limit=1):
-        raise Forbidden("That proof of work has been used. Send the prompt again.")
+        raise Forbidden(gettext("That proof of work has been used. Send the prompt again."))
 
 
 def _secret() -> str:

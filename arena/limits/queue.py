@@ -5,6 +5,7 @@ from django.db import connection
 from arena import sql
 from arena.errors import TooMany
 from arena.models import Policy, Turn
+from arena.text.translation import gettext
 
 AT_ONCE_PER_VOTER = 8
 _OWNERS = "SELECT (SELECT owner_id FROM arena_battle WHERE id = battle_id) FROM arena_turn WHERE due_at IS NOT NULL"
@@ -17,9 +18,15 @@ def make_room(owner_id: int | None) -> None:
         Policy.objects.select_for_update().values_list("pk").get(pk=policy.pk)
     owners = [owner for (owner,) in sql.run(_OWNERS)]
     if owners.count(owner_id) >= AT_ONCE_PER_VOTER:
-        raise TooMany(f"You have {AT_ONCE_PER_VOTER} prompts being answered. Wait for one to finish.", 10)
+        raise TooMany(
+            gettext(
+                "You have {at_once_per_voter} prompts being answered. Wait for one to finish.",
+                at_once_per_voter=AT_ONCE_PER_VOTER,
+            ),
+            10,
+        )
     if len(owners) >= policy.max_generations + policy.max_queue:
-        raise TooMany("The arena is full, and so is its queue. Try again in a minute.", 60)
+        raise TooMany(gettext("The arena is full, and so is its queue. Try again in a minute."), 60)
 
 
 def places() -> dict[int, int]:

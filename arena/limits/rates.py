@@ -11,11 +11,18 @@ from django.utils.crypto import salted_hmac
 from arena.errors import TooMany, Unavailable
 from arena.limits.totals import Period
 from arena.models import Policy
+from arena.text.translation import gettext
 from arena.voters import Visitor
 
 PROMPTS, REFUSED = "prompts", "refused by a limit"
-# Votes in review, flags and permanent links cost far less than a prompt.
+# Votes in review, downloads and permanent links cost far less than a prompt.
 LIGHT_REQUESTS_PER_PROMPT = 5
+_NAMES = {
+    PROMPTS: gettext("prompts"),
+    "reviews": gettext("reviews"),
+    "permanent links": gettext("permanent links"),
+    "downloads": gettext("downloads"),
+}
 
 
 @contextmanager
@@ -46,15 +53,19 @@ def _charge(what: str, visitor: Visitor, per_voter: int, per_address: int) -> No
     hour = Period.this_hour()
     with transaction.atomic():
         if not hour.add(f"{what} {visitor.voter}", limit=per_voter):
-            reached = f"You have reached the limit of {per_voter:,}"
+            reached = gettext(
+                "You have reached the limit of {limit:,} {what} an hour.", limit=per_voter, what=_NAMES[what]
+            )
         elif not hour.add(f"{what} {_network(visitor.address, hour)}", limit=per_address):
-            reached = f"Your network has reached the limit of {per_address:,}"
+            reached = gettext(
+                "Your network has reached the limit of {limit:,} {what} an hour.", limit=per_address, what=_NAMES[what]
+            )
         else:
             return
         transaction.set_rollback(True)
     Period.today().add(REFUSED)
     wait = hour.seconds_left
-    raise TooMany(f"{reached} {what} an hour. Try again in {math.ceil(wait / 60)} min.", wait)
+    raise TooMany(reached + " " + gettext("Try again in {minutes} min.", minutes=math.ceil(wait / 60)), wait)
 
 
 def _network(address: str, hour: Period) -> str:

@@ -34,7 +34,8 @@ _cleaner = nh3.Cleaner(
     set_tag_attribute_values={
         "a": {"target": "_blank"},
         "pre": {"tabindex": "0", "dir": "ltr"},
-        **{tag: {"dir": "auto"} for tag in ("p", "ul", "ol", "h1", "h2", "h3", "h4", "blockquote")},
+        "table": {"tabindex": "0", "dir": "auto"},
+        **{tag: {"dir": "auto"} for tag in ("p", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote")},
     },
 )
 _formatter = HtmlFormatter(nowrap=True)

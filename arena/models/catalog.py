@@ -13,6 +13,7 @@ from arena.background.jobs import after
 from arena.providers import Completion, Message, Request, Server
 from arena.providers.request import max_tokens, may_hold_key
 from arena.text import families
+from arena.text.translation import gettext
 
 NAME_LENGTH = 200
 
@@ -24,39 +25,41 @@ def validate_base_url(url: str) -> None:
     except ValueError:
         valid = False
     if not valid or any(character.isspace() for character in url):
-        raise ValidationError("Give an http or https address, such as https://api.openai.com/v1.")
+        raise ValidationError(gettext("Give an http or https address, such as https://api.openai.com/v1."))
     if parts.username or parts.password or parts.query:
-        raise ValidationError("Leave credentials and queries out of the address; use api_key_env for a key.")
+        raise ValidationError(gettext("Leave credentials and queries out of the address; use api_key_env for a key."))
     if parts.path.rstrip("/").endswith("/chat/completions"):
-        raise ValidationError("Leave /chat/completions off the end.")
+        raise ValidationError(gettext("Leave /chat/completions off the end."))
 
 
 def validate_key_variable(name: str) -> None:
     # The value is not repeated, since the usual mistake is to paste the key itself.
     if not may_hold_key(name):
         raise ValidationError(
-            "Give the name of an environment variable, not the key. The name is in capitals and ends in "
-            "_KEY or _TOKEN, but not in SECRET_KEY."
+            gettext(
+                "Give the name of an environment variable, not the key. "
+                "The name is in capitals and ends in _KEY or _TOKEN, but not in SECRET_KEY."
+            )
         )
 
 
 def validate_parameters(parameters: object) -> None:
     if not isinstance(parameters, dict):
-        raise ValidationError('Give names and values, such as {"temperature": 0.7}.')
+        raise ValidationError(gettext('Give names and values, such as {"temperature": 0.7}.'))
     if reserved := {"model", "messages", "stream", "stream_options", "n", "api_key"} & parameters.keys():
-        raise ValidationError(f"{', '.join(sorted(reserved))} cannot be set here.")
+        raise ValidationError(gettext("{reserved} cannot be set here.", reserved=", ".join(sorted(reserved))))
     for name in ("max_tokens", "max_completion_tokens"):
         if name in parameters and not (type(parameters[name]) is int and parameters[name] > 0):
-            raise ValidationError(f"{name} must be a whole number above 0.")
+            raise ValidationError(gettext("{name} must be a whole number above 0.", name=name))
     try:
         json.dumps(parameters, allow_nan=False)
     except (TypeError, ValueError):
-        raise ValidationError("Only text, finite numbers, true, false, lists and tables fit.") from None
+        raise ValidationError(gettext("Only text, finite numbers, true, false, lists and tables fit.")) from None
 
 
 def validate_amount(value: float) -> None:
     if not (math.isfinite(value) and value >= 0):
-        raise ValidationError("Give a number of 0 or more.")
+        raise ValidationError(gettext("Give a number of 0 or more."))
 
 
 _SECONDS: list[Any] = [validate_amount, MinValueValidator(0.1), MaxValueValidator(3600)]
@@ -86,17 +89,17 @@ class Endpoint(Configured):
         max_length=100,
         blank=True,
         validators=[validate_key_variable],
-        help_text="The name of the environment variable that holds the key. Empty for a keyless server.",
+        help_text=gettext("The name of the environment variable that holds the key. Empty for a keyless server."),
     )
-    first_token_timeout = models.FloatField(default=60, validators=_SECONDS, help_text="In seconds.")
-    total_timeout = models.FloatField(default=300, validators=_SECONDS, help_text="In seconds.")
+    first_token_timeout = models.FloatField(default=60, validators=_SECONDS, help_text=gettext("In seconds."))
+    total_timeout = models.FloatField(default=300, validators=_SECONDS, help_text=gettext("In seconds."))
     stream_usage = models.BooleanField(
-        default=True, help_text="Ask for token counts. Turn off if the server refuses stream_options."
+        default=True, help_text=gettext("Ask for token counts. Turn off if the server refuses stream_options.")
     )
     concurrency = models.PositiveIntegerField(
         default=16,
         validators=[MinValueValidator(1)],
-        help_text="The most calls at once. Battles are never held back; judges use what they leave.",
+        help_text=gettext("The most calls at once. Battles are never held back; judges use what they leave."),
     )
     not_before = models.DateTimeField(null=True, editable=False, help_text="It asked judges to wait until then.")
 
@@ -116,23 +119,27 @@ class Hosted(Configured):
     """A model that can be called, as a contestant or as a judge. Imported ones have no endpoint."""
 
     endpoint = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True)
-    model = models.CharField("server id", max_length=NAME_LENGTH, blank=True, help_text="Defaults to the name.")
+    model = models.CharField(
+        "server id", max_length=NAME_LENGTH, blank=True, help_text=gettext("Defaults to the name.")
+    )
     parameters = models.JSONField(
         default=dict,
         blank=True,
         validators=[validate_parameters],
-        help_text='Sent with each request, such as {"temperature": 0.7, "max_tokens": 1024}.',
+        help_text=gettext('Sent with each request, such as {"temperature": 0.7, "max_tokens": 1024}.'),
     )
     input_price = models.FloatField(
-        null=True, blank=True, validators=[validate_amount], help_text="Dollars per million prompt tokens."
+        null=True, blank=True, validators=[validate_amount], help_text=gettext("Dollars per million prompt tokens.")
     )
     output_price = models.FloatField(
-        null=True, blank=True, validators=[validate_amount], help_text="Dollars per million reply tokens."
+        null=True, blank=True, validators=[validate_amount], help_text=gettext("Dollars per million reply tokens.")
     )
     family = models.CharField(
-        max_length=50, blank=True, help_text="Such as gpt. Defaults to the server id's first word."
+        max_length=50, blank=True, help_text=gettext("Such as gpt. Defaults to the server id's first word.")
     )
-    daily_budget = models.FloatField(null=True, blank=True, validators=[validate_amount], help_text="In dollars.")
+    daily_budget = models.FloatField(
+        null=True, blank=True, validators=[validate_amount], help_text=gettext("In dollars.")
+    )
     active = models.BooleanField(default=True)
 
     class Meta(Configured.Meta):
@@ -143,10 +150,10 @@ class Hosted(Configured):
         if self.endpoint_id:
             self.model = self.model or self.name
             if self.daily_budget is not None and self.cost(1, 1) is None:
-                raise ValidationError({"daily_budget": "A budget needs input_price and output_price."})
+                raise ValidationError({"daily_budget": gettext("A budget needs input_price and output_price.")})
             if self.daily_budget is not None and not (isinstance(self.parameters, dict) and self.max_tokens):
                 raise ValidationError(
-                    {"daily_budget": "A budget needs max_tokens or max_completion_tokens in parameters."}
+                    {"daily_budget": gettext("A budget needs max_tokens or max_completion_tokens in parameters.")}
                 )
 
     @property
@@ -197,10 +204,11 @@ class ChatModel(Hosted):
 
     system_prompt = models.TextField(blank=True)
     weight = models.FloatField(
-        default=1, validators=[validate_amount], help_text="How often it is drawn, relative to the others."
+        default=1, validators=[validate_amount], help_text=gettext("How often it is drawn, relative to the others.")
     )
     untagged_reasoning = models.BooleanField(
-        default=False, help_text="Its replies begin with reasoning that ends in &lt;/think&gt;, with no opening tag."
+        default=False,
+        help_text=gettext("Its replies begin with reasoning that ends in &lt;/think&gt;, with no opening tag."),
     )
     last_reasoned_untagged = models.BooleanField(default=False, editable=False)
     alias_of = models.ForeignKey(
@@ -209,10 +217,10 @@ class ChatModel(Hosted):
         null=True,
         blank=True,
         related_name="aliases",
-        help_text="Count its votes for this other model. Clear the field to part them again.",
+        help_text=gettext("Count its votes for this other model. Clear the field to part them again."),
     )
     retired = models.BooleanField(
-        default=False, help_text="Out of battles, and hidden by the leaderboard's switch. It keeps its votes."
+        default=False, help_text=gettext("Out of battles, and hidden by the leaderboard's switch. It keeps its votes.")
     )
     failures_in_a_row = models.PositiveIntegerField(default=0, editable=False)
     resting_until = models.DateTimeField(null=True, editable=False)
@@ -224,9 +232,9 @@ class ChatModel(Hosted):
     def clean(self) -> None:
         super().clean()
         if self.alias_of and (self.alias_of == self or self.alias_of.alias_of_id):
-            raise ValidationError({"alias_of": "Choose another model, and one that is not an alias itself."})
+            raise ValidationError({"alias_of": gettext("Choose another model, and one that is not an alias itself.")})
         if self.alias_of and self.pk and self.aliases.exists():
-            raise ValidationError({"alias_of": "Other models are aliases of this one; repoint them first."})
+            raise ValidationError({"alias_of": gettext("Other models are aliases of this one; repoint them first.")})
 
     @property
     def is_retired(self) -> bool:

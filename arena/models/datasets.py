@@ -9,6 +9,7 @@ from django.db import models
 
 from arena.errors import NotFound
 from arena.models.catalog import NAME_LENGTH, validate_amount
+from arena.text.translation import gettext
 
 LIVE = "live"
 
@@ -28,10 +29,10 @@ def new_key() -> str:
 
 class Dataset(models.Model):
     class Reviewers(models.TextChoices):
-        NOBODY = "nobody", "Nobody"
-        STAFF = "staff", "Staff"
-        LINK = "link", "Staff, and people who have its link"
-        ANYONE = "anyone", "Anyone who can use this site"
+        NOBODY = "nobody", gettext("Nobody")
+        STAFF = "staff", gettext("Staff")
+        LINK = "link", gettext("Staff, and people who have its link")
+        ANYONE = "anyone", gettext("Anyone who can use this site")
 
     name = models.CharField(max_length=100, unique=True)
     published = models.BooleanField(
@@ -71,7 +72,9 @@ class Dataset(models.Model):
             return cls.live()
         if dataset := cls.objects.filter(name=name).first():
             return dataset
-        raise NotFound(f"There is no dataset named {name!r}. There are: {', '.join(cls.names())}.")
+        raise NotFound(
+            gettext("There is no dataset named {name!r}. There are: {names}.", name=name, names=", ".join(cls.names()))
+        )
 
     @classmethod
     def names(cls) -> list[str]:

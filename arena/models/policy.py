@@ -9,8 +9,9 @@ from django.db import models
 from arena import sql
 from arena.models.catalog import NAME_LENGTH, Endpoint, validate_amount
 from arena.models.datasets import Voter, new_key
+from arena.text.translation import gettext
 
-DEFAULT_TERMS = (
+DEFAULT_TERMS = gettext(
     "Your conversations and votes are stored on this site and sent to the models’ providers. "
     "The operator can read them, and may publish them under a pseudonym. Leave out anything private."
 )
@@ -21,49 +22,60 @@ class Policy(models.Model):
     """One row."""
 
     class Access(models.TextChoices):
-        OPEN = "open", "Anyone"
-        INVITE = "invite", "People who have the invite link"
-        SIGN_IN = "sign-in", "People who sign in"
+        OPEN = "open", gettext("Anyone")
+        INVITE = "invite", gettext("People who have the invite link")
+        SIGN_IN = "sign-in", gettext("People who sign in")
 
     class WhenDown(models.TextChoices):
-        REFUSE = "refuse", "Refuse prompts"
-        ALLOW = "allow", "Let prompts through unchecked"
+        REFUSE = "refuse", gettext("Refuse prompts")
+        ALLOW = "allow", gettext("Let prompts through unchecked")
 
     access = models.CharField(max_length=10, choices=Access, default=Access.OPEN)
     invite_key = models.CharField(max_length=32, default=new_key, editable=False)
     secret_digest = models.CharField(max_length=64, default="", editable=False)
-    open_signup = models.BooleanField(default=False, help_text="Anyone may create an account, without the invite link.")
-    side_by_side = models.BooleanField(default=True, help_text="Offer battles between models that the voter names.")
-    direct_chat = models.BooleanField(default=True, help_text="Offer a chat with one model.")
+    open_signup = models.BooleanField(
+        default=False, help_text=gettext("Anyone may create an account, without the invite link.")
+    )
+    side_by_side = models.BooleanField(
+        default=True, help_text=gettext("Offer battles between models that the voter names.")
+    )
+    direct_chat = models.BooleanField(default=True, help_text=gettext("Offer a chat with one model."))
 
     voter_prompts_per_hour = models.PositiveIntegerField(default=120, validators=_FROM_ONE)
     address_prompts_per_hour = models.PositiveIntegerField(default=1200, validators=_FROM_ONE)
     max_generations = models.PositiveIntegerField(
-        default=120, validators=_FROM_ONE, help_text="The most prompts being answered at once. Others queue."
+        default=120, validators=_FROM_ONE, help_text=gettext("The most prompts being answered at once. Others queue.")
     )
-    max_queue = models.PositiveIntegerField(default=240, help_text="With this many waiting, prompts are refused.")
+    max_queue = models.PositiveIntegerField(
+        default=240, help_text=gettext("With this many waiting, prompts are refused.")
+    )
     daily_budget = models.FloatField(
-        null=True, blank=True, validators=[validate_amount], help_text="In dollars, for all calls that have prices."
+        null=True,
+        blank=True,
+        validators=[validate_amount],
+        help_text=gettext("In dollars, for all calls that have prices."),
     )
     proof_of_work = models.BooleanField(
-        default=False, help_text="A browser solves a puzzle for each battle. Needs TLS."
+        default=False, help_text=gettext("A browser solves a puzzle for each battle. Needs TLS.")
     )
     moderation_endpoint = models.ForeignKey(Endpoint, models.PROTECT, null=True, blank=True)
-    moderation_model = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Empty for the server's default.")
+    moderation_model = models.CharField(
+        max_length=NAME_LENGTH, blank=True, help_text=gettext("Empty for the server's default.")
+    )
     moderation_down = models.CharField(max_length=10, choices=WhenDown, default=WhenDown.REFUSE)
 
     daily_votes = models.PositiveIntegerField(
-        default=500, validators=_FROM_ONE, help_text="A voter's further votes on one day do not count."
+        default=500, validators=_FROM_ONE, help_text=gettext("A voter's further votes on one day do not count.")
     )
     reading_speed = models.PositiveIntegerField(
-        default=400, help_text="Characters a second. A faster vote does not count; 0 turns this off."
+        default=400, help_text=gettext("Characters a second. A faster vote does not count; 0 turns this off.")
     )
-    terms = models.TextField(default=DEFAULT_TERMS, help_text="Shown before the first prompt. In Markdown.")
+    terms = models.TextField(default=DEFAULT_TERMS, help_text=gettext("Shown before the first prompt. In Markdown."))
     retention_days = models.PositiveIntegerField(
         null=True,
         blank=True,
         validators=_FROM_ONE,
-        help_text="After this, a live battle's text is erased. Its vote stays.",
+        help_text=gettext("After this, a live battle's text is erased. Its vote stays."),
     )
 
     class Meta:

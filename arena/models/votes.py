@@ -9,13 +9,14 @@ from django.utils import timezone
 from arena.exclusions.rules import REASONS
 from arena.models.battles import Battle, Reply, Turn
 from arena.models.datasets import Dataset, Importable, Voter, new_key
+from arena.text.translation import gettext
 
 
 class Winner(models.TextChoices):
-    MODEL_A = "model_a", "A is better"
+    MODEL_A = "model_a", gettext("A is better")
     MODEL_B = "model_b", "B is better"
-    TIE = "tie", "Tie"
-    BOTH_BAD = "both_bad", "Both are bad"
+    TIE = "tie", gettext("Tie")
+    BOTH_BAD = "both_bad", gettext("Both are bad")
 
 
 class Vote(Importable):
@@ -43,7 +44,7 @@ class Vote(Importable):
         ]
 
     def __str__(self) -> str:
-        return f"Vote {self.pk}"
+        return gettext("Vote {pk}", pk=self.pk)
 
     @staticmethod
     def that_count() -> Q:

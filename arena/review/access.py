@@ -6,6 +6,7 @@ from django.utils.crypto import constant_time_compare
 
 from arena.errors import Forbidden
 from arena.models import Dataset
+from arena.text.translation import gettext
 
 _SESSION_KEY = "review_keys"
 
@@ -20,7 +21,9 @@ def open_to(request: HttpRequest) -> QuerySet[Dataset]:
 
 def check(request: HttpRequest, dataset: Dataset) -> None:
     if not open_to(request).filter(pk=dataset.pk).exists():
-        raise Forbidden(f"{dataset} is not open to you for review. Ask the operator for its link.")
+        raise Forbidden(
+            gettext("{dataset} is not open to you for review. Ask the operator for its link.", dataset=dataset)
+        )
 
 
 def accept_key(request: HttpRequest, dataset: Dataset, key: str) -> None:

@@ -10,6 +10,7 @@ from arena.formats.records import mirrored
 from arena.models import Dataset, Review, Vote
 from arena.review.drawing import reviewable
 from arena.text.cleaning import storable
+from arena.text.translation import gettext
 
 MAX_COMMENT_CHARS = 2000
 # Progress is counted after every vote, and counting a million battles takes seconds.
@@ -20,7 +21,7 @@ def find(voter: str, key: str) -> Review:
     reviews = Review.objects.select_related("battle__dataset")
     if review := reviews.filter(key=key, voter__name=voter, battle__dataset__ready=True).first():
         return review
-    raise NotFound("There is no such battle to review, or it is not yours.")
+    raise NotFound(gettext("There is no such battle to review, or it is not yours."))
 
 
 @transaction.atomic
@@ -38,7 +39,7 @@ def vote(review: Review, shown_winner: str, comment: str) -> list[str]:
         shown = [turn for turn in seen.turns_of(review.battle_id) if not turn.discarded][: review.turn]
         return voting.record(cast, shown, review.served) or []
     if not review.battle.votes.filter(voter=review.voter_id, winner=winner).exists():
-        raise Conflict("You have dealt with this battle already, perhaps in another tab.")
+        raise Conflict(gettext("You have dealt with this battle already, perhaps in another tab."))
     return []
 
 

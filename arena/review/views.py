@@ -16,6 +16,7 @@ from arena.http import DatasetQuery
 from arena.models import Dataset, Policy, Winner
 from arena.models.datasets import new_key
 from arena.review import access, ballots
+from arena.text.translation import gettext
 
 
 class ReviewersForm(forms.ModelForm):
@@ -57,7 +58,7 @@ def _index(request: HttpRequest) -> HttpResponse:
 def open_to(request: HttpRequest) -> HttpResponse:
     form = ReviewersForm(request.POST, instance=DatasetQuery.read(request.POST)["dataset"])
     if not form.is_valid():
-        raise Refused("Choose who may review, and a share from 0 to 1.")
+        raise Refused(gettext("Choose who may review, and a share from 0 to 1."))
     # Closing it ends the link for good.
     key = {} if form.cleaned_data["reviewers"] == Dataset.Reviewers.LINK else {"review_key": new_key()}
     Dataset.objects.filter(pk=form.instance.pk).update(**form.cleaned_data, **key)

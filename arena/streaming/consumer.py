@@ -20,6 +20,7 @@ from arena.models import Policy, Turn
 from arena.serializers import BattleSerializer, StartOptionsSerializer
 from arena.streaming import hub
 from arena.streaming.store import off_loop
+from arena.text.translation import gettext
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +76,7 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
         # Asked each time, so that signing out or a new invite link ends an open socket too.
         visitor = await off_loop(self._visitor)
         if visitor is None or visitor.voter != self.voter:
-            await self._give_up("You no longer have access. Reload the page.")
+            await self._give_up(gettext("You no longer have access. Reload the page."))
             return
         try:
             await self._obey(visitor, _parse(text_data))
@@ -155,7 +156,9 @@ class BattleConsumer(AsyncJsonWebsocketConsumer):
 
 def _parse(frame: str | None) -> dict[str, Any]:
     if frame and len(frame) > settings.MAX_FRAME_BYTES:
-        raise Refused(f"A message has at most {settings.MAX_FRAME_BYTES:,} bytes.")
+        raise Refused(
+            gettext("A message has at most {max_frame_bytes:,} bytes.", max_frame_bytes=settings.MAX_FRAME_BYTES)
+        )
     try:
         message = json.loads(frame or "")
     except (ValueError, RecursionError):

@@ -18,6 +18,7 @@ from arena.models import Turn
 from arena.streaming import store
 from arena.streaming.live_turn import LiveTurn
 from arena.streaming.store import off_loop
+from arena.text.translation import gettext
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ async def watch(turn_id: int) -> AsyncIterator[tuple[int, Sequence[str]]]:
         yield live.place, [side.shown for side in live.sides]
         await change.wait()
     if live and live.is_lost:
-        raise Unavailable("The replies could not be saved. Try the prompt again once the site is back.")
+        raise Unavailable(gettext("The replies could not be saved. Try the prompt again once the site is back."))
     while not (live and live.is_saved) and (texts := await off_loop(store.read_checkpoint, turn_id)):
         yield (0 if any(texts) else (await off_loop(queue.places)).get(turn_id, 0)), texts
         await asyncio.sleep(CHECKPOINT_SECONDS / 2)
@@ -60,7 +61,7 @@ async def watch(turn_id: int) -> AsyncIterator[tuple[int, Sequence[str]]]:
 
 def check_open() -> None:
     if _draining.is_set():
-        raise Unavailable("This server is restarting. Send that again in a moment.")
+        raise Unavailable(gettext("This server is restarting. Send that again in a moment."))
 
 
 def is_draining() -> bool:

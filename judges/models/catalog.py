@@ -12,6 +12,7 @@ from arena.background.jobs import after
 from arena.models import LIVE, Dataset, Hosted
 from arena.models.catalog import validate_amount
 from arena.text.hashing import prompt_hash
+from arena.text.translation import gettext
 from judges.strategies import prompts
 from judges.strategies.steps import Strategy
 
@@ -55,36 +56,44 @@ class Judge(Hosted):
     """A judge's present settings. Save it with `versions.save_judge`, which records them as a version."""
 
     strategy = models.CharField(max_length=10, choices=_choices(*SETTINGS), default="pairwise")
-    reasoning = models.BooleanField(default=True, help_text="Explain before the verdict.")
-    rules = models.BooleanField(default=True, help_text="What was asked comes first; order and length do not count.")
+    reasoning = models.BooleanField(default=True, help_text=gettext("Explain before the verdict."))
+    rules = models.BooleanField(
+        default=True, help_text=gettext("What was asked comes first; order and length do not count.")
+    )
     criterion = models.CharField(max_length=20, choices=_choices(*prompts.CRITERIA), default="overall")
-    rubric = models.TextField(blank=True, help_text="Your own instructions.")
-    metrics = models.BooleanField(default=False, help_text="First write checks for the prompt.")
+    rubric = models.TextField(blank=True, help_text=gettext("Your own instructions."))
+    metrics = models.BooleanField(default=False, help_text=gettext("First write checks for the prompt."))
     reference = models.CharField(
         max_length=5,
         choices=_choices("none", "given", "self"),
         default="none",
-        help_text="Show an imported reference answer; with self, write one if there is none.",
+        help_text=gettext("Show an imported reference answer; with self, write one if there is none."),
     )
-    synthesise = models.BooleanField(default=False, help_text="When the two orders disagree, look at both arguments.")
+    synthesise = models.BooleanField(
+        default=False, help_text=gettext("When the two orders disagree, look at both arguments.")
+    )
     examples = models.PositiveIntegerField(
-        default=0, validators=[MaxValueValidator(10)], help_text="Voted battles to show."
+        default=0, validators=[MaxValueValidator(10)], help_text=gettext("Voted battles to show.")
     )
-    context_tokens = models.PositiveIntegerField(null=True, blank=True, help_text="Skip battles that would not fit.")
-    recuse = models.BooleanField(default=False, help_text="Skip battles with a model of its own family.")
-    members = models.JSONField(default=list, blank=True, help_text='Other judges, such as ["cheap", "dear"].')
-    calibration_votes = models.PositiveIntegerField(default=0, help_text="Weight a panel by this many votes.")
+    context_tokens = models.PositiveIntegerField(
+        null=True, blank=True, help_text=gettext("Skip battles that would not fit.")
+    )
+    recuse = models.BooleanField(default=False, help_text=gettext("Skip battles with a model of its own family."))
+    members = models.JSONField(default=list, blank=True, help_text=gettext('Other judges, such as ["cheap", "dear"].'))
+    calibration_votes = models.PositiveIntegerField(default=0, help_text=gettext("Weight a panel by this many votes."))
     rounds = models.PositiveIntegerField(default=1, validators=[MinValueValidator(1), MaxValueValidator(3)])
-    learn_from = models.CharField(max_length=100, default=LIVE, help_text="The dataset for examples or calibration.")
+    learn_from = models.CharField(
+        max_length=100, default=LIVE, help_text=gettext("The dataset for examples or calibration.")
+    )
     sample_rate = models.FloatField(
         default=1,
         validators=[validate_amount, MaxValueValidator(1)],
-        help_text="The share of battles that it rules on. At 0 it rules only when another judge asks.",
+        help_text=gettext("The share of battles that it rules on. At 0 it rules only when another judge asks."),
     )
     unvoted_rate = models.FloatField(
         default=0,
         validators=[validate_amount, MaxValueValidator(1)],
-        help_text="The share of live battles left without a vote that it rules on too.",
+        help_text=gettext("The share of live battles left without a vote that it rules on too."),
     )
 
     version = models.ForeignKey("JudgeVersion", models.SET_NULL, null=True, editable=False, related_name="+")
@@ -101,12 +110,14 @@ class Judge(Hosted):
     def stoppage(self, *, detailed: bool) -> str:
         """Why it is not working, as the rest of a sentence. The server's own words are for the operator alone."""
         if self.paused:
-            return f"is paused. {self.paused if detailed else self.paused.partition('. ')[0] + '.'}"
+            return gettext(
+                "is paused. {partition}", partition=self.paused if detailed else self.paused.partition(". ")[0] + "."
+            )
         if self.resting_until and self.resting_until > timezone.now():
-            return "has spent its daily budget, or the site’s, which starts afresh at midnight UTC."
+            return gettext("has spent its daily budget, or the site’s, which starts afresh at midnight UTC.")
         until = self.endpoint.not_before if self.endpoint else None
         if until and until > after(LONG_WAIT_SECONDS):
-            return f"waits until {until:%Y-%m-%d %H:%M} UTC, as its server asked."
+            return gettext("waits until {until:%Y-%m-%d %H:%M} UTC, as its server asked.", until=until)
         return ""
 
     def clean(self) -> None:
@@ -118,17 +129,17 @@ class Judge(Hosted):
     def _problems(self) -> dict[str, str]:
         problems = {}
         if self.name in RESERVED_NAMES or "@" in self.name:
-            problems["name"] = 'A judge cannot be named "human" or "assisted", or have an @.'
+            problems["name"] = gettext('A judge cannot be named "human" or "assisted", or have an @.')
         own = SETTINGS.get(self.strategy, ())
         foreign = {name for names in SETTINGS.values() for name in names if own and name not in own}
         for name in sorted(foreign | ({"endpoint", "daily_budget"} if self.is_composite else set())):
             if getattr(self, name) != self._meta.get_field(name).get_default():  # type: ignore[union-attr]
-                problems[name] = f"The {self.strategy} strategy has no use for this."
+                problems[name] = gettext("The {strategy} strategy has no use for this.", strategy=self.strategy)
         names = isinstance(self.members, list) and all(isinstance(each, str) for each in self.members)
         if self.is_composite and not (names and 2 <= len(set(self.members)) == len(self.members) <= 9):
-            problems["members"] = 'Name 2 to 9 different judges, such as ["cheap", "dear"].'
+            problems["members"] = gettext('Name 2 to 9 different judges, such as ["cheap", "dear"].')
         if self.synthesise and not self.reasoning:
-            problems["synthesise"] = "Without reasoning there are no arguments to look at."
+            problems["synthesise"] = gettext("Without reasoning there are no arguments to look at.")
         return problems
 
     def settings(self) -> dict[str, Any]:
@@ -174,7 +185,7 @@ class Reference(models.Model):
     """A reference answer to the last of a series of prompts."""
 
     prompts_hash = models.BigIntegerField(unique=True)
-    exam = models.ForeignKey(Dataset, models.CASCADE, null=True, help_text="If it serves that exam alone.")
+    exam = models.ForeignKey(Dataset, models.CASCADE, null=True, help_text=gettext("If it serves that exam alone."))
     text = models.TextField()
 
 

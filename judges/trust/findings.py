@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from arena.text.translation import gettext
 from judges.trust.biases import MIN_VOTES
 
 LOW_CONSISTENCY = 0.7
@@ -22,28 +23,40 @@ def _finding(topic: str, text: str, *, warning: bool = False) -> Finding:
 def _agreement(judge: dict[str, Any]) -> Finding:
     votes, decisive, peers = judge["with_ties"]["total"], judge["without_ties"], judge["beside_people"]
     if votes < MIN_VOTES:
-        return _finding("agreement", f"There are too few votes to say how far it agrees with people: {votes} so far.")
+        return _finding(
+            "agreement",
+            gettext("There are too few votes to say how far it agrees with people: {votes} so far.", votes=votes),
+        )
     if decisive["total"] < MIN_VOTES:
-        text = f"It and the voter both named a winner on only {decisive['total']} of {votes:,} votes."
+        text = gettext(
+            "It and the voter both named a winner on only {total} of {votes:,} votes.",
+            total=decisive["total"],
+            votes=votes,
+        )
         return _finding("agreement", text, warning=judge["kappa"] is not None and judge["kappa_upper"] < 2 * LOW_KAPPA)
-    rate = f"When both name a winner, it sides with the voter {decisive['rate']:.0%} of the time"
+    rate = gettext("When both name a winner, it sides with the voter {rate:.0%} of the time.", **decisive)
     if decisive["lower"] <= 0.5 or (judge["kappa"] is not None and judge["kappa_upper"] < LOW_KAPPA):
         sure = decisive["upper"] < 0.65 or (judge["kappa_upper"] or 0) < LOW_KAPPA
-        verdict = "That is little or no better than chance." if sure else "That could still be chance."
-        return _finding("agreement", f"{rate}. {verdict}", warning=sure)
+        verdict = (
+            gettext("That is little or no better than chance.") if sure else gettext("That could still be chance.")
+        )
+        return _finding("agreement", f"{rate} {verdict}", warning=sure)
     if not peers:
         return _finding(
-            "agreement", f"{rate}. Too few battles have two votes to say how often people agree with each other."
+            "agreement",
+            rate + " " + gettext("Too few battles have two votes to say how often people agree with each other."),
         )
     ours, theirs = peers["judge"], peers["people"]
     apart = abs(ours["rate"] - theirs["rate"]) > max(
         0.04, ((ours["upper"] - ours["lower"]) ** 2 + (theirs["upper"] - theirs["lower"]) ** 2) ** 0.5 / 2
     )
-    how = (
-        "about as often as" if not apart else "more often than" if ours["rate"] > theirs["rate"] else "less often than"
-    )
-    figures = f"{ours['rate']:.0%} against {theirs['rate']:.0%}, ties aside"
-    text = f"It agrees with people {how} they agree with each other: {figures}."
+    if not apart:
+        text = gettext("It agrees with people about as often as they agree with each other")
+    elif ours["rate"] > theirs["rate"]:
+        text = gettext("It agrees with people more often than they agree with each other")
+    else:
+        text = gettext("It agrees with people less often than they agree with each other")
+    text += gettext(": {ours:.0%} against {theirs:.0%}, ties aside.", ours=ours["rate"], theirs=theirs["rate"])
     return _finding("agreement", text, warning=apart and ours["rate"] < theirs["rate"])
 
 
@@ -51,22 +64,35 @@ def _biases(judge: dict[str, Any]) -> list[Finding]:
     found, position = [], judge["position"]
     if position["biased"]:
         rate = position["first"]["rate"]
-        which = f"first reply {rate:.0%}" if rate > 0.5 else f"second reply {1 - rate:.0%}"
-        found.append(_finding("position", f"It picks the {which} of the time.", warning=True))
+        if rate > 0.5:
+            text = gettext("It picks the first reply {rate:.0%} of the time.", rate=rate)
+        else:
+            text = gettext("It picks the second reply {rate:.0%} of the time.", rate=1 - rate)
+        found.append(_finding("position", text, warning=True))
     consistency = position["consistency"]
     if consistency["total"] and consistency["upper"] < LOW_CONSISTENCY:
-        text = f"It changes its mind on {1 - consistency['rate']:.0%} of battles when the replies are swapped."
+        text = gettext(
+            "It changes its mind on {rate:.0%} of battles when the replies are swapped.", rate=1 - consistency["rate"]
+        )
         found.append(_finding("consistency", text, warning=True))
-    for topic, trait in (("length", "the longer reply"), ("family", f"its own {judge['family_name']} family")):
+    for topic, trait in (
+        ("length", gettext("the longer reply")),
+        ("family", gettext("its own {family_name} family", **judge)),
+    ):
         if (bias := judge[topic]) and bias["suspected"]:
             ours, theirs = (bias[who]["rate"] or 0 for who in ("judge", "people"))
-            how = "more" if bias["excess"]["value"] > 0 else "less"
-            text = f"It favours {trait} {how} than people do: {ours:.0%} of its picks against {theirs:.0%} of theirs."
-            doubt = "" if bias["biased"] else " Being surer of the stronger models could explain that."
+            if bias["excess"]["value"] > 0:
+                text = gettext("It favours {trait} more than people do", trait=trait)
+            else:
+                text = gettext("It favours {trait} less than people do", trait=trait)
+            text += gettext(": {ours:.0%} of its picks against {theirs:.0%} of theirs.", ours=ours, theirs=theirs)
+            doubt = "" if bias["biased"] else " " + gettext("Being surer of the stronger models could explain that.")
             found.append(_finding(topic, text + doubt, warning=bias["biased"]))
     baseline, decisive = judge["length"] and judge["length"]["people"], judge["without_ties"]
     if baseline and decisive["total"] >= MIN_VOTES and decisive["upper"] < (baseline["lower"] or 0):
-        text = f"Always choosing the longer reply would agree with people more often: {baseline['rate']:.0%}."
+        text = gettext(
+            "Always choosing the longer reply would agree with people more often: {rate:.0%}.", rate=baseline["rate"]
+        )
         found.append(_finding("baseline", text, warning=True))
     return found
 
@@ -75,10 +101,17 @@ def _ranking(leaderboard: dict[str, Any] | None) -> Finding | None:
     if not leaderboard or leaderboard["spearman"] is None:
         return None
     count, correlation = len(leaderboard["models"]), leaderboard["spearman"]
-    text = f"Its ranking of {count} models has a correlation of {correlation:.2f} with the people's."
+    text = gettext(
+        "Its ranking of {count} models has a correlation of {correlation:.2f} with the people's.",
+        count=count,
+        correlation=correlation,
+    )
     for row in leaderboard["misjudged"][:1]:
-        errs = "overrates" if row["error"] > 0 else "underrates"
-        text += f" It errs most on {row['model']}, which it {errs} by {abs(row['error']):.0f} points."
+        if row["error"] > 0:
+            errs = gettext("It errs most on {model}, which it overrates by {points:.0f} points.")
+        else:
+            errs = gettext("It errs most on {model}, which it underrates by {points:.0f} points.")
+        text += " " + errs.format(model=row["model"], points=abs(row["error"]))
     return _finding("ranking", text)
 
 
@@ -86,4 +119,8 @@ def _failures(judge: dict[str, Any]) -> Finding | None:
     failed = judge["failures"]["unreadable"] + judge["failures"]["error"]
     if failed < max(3, 0.05 * (failed + judge["verdicts"])):
         return None
-    return _finding("failures", f"It failed on {failed:,} battles, which these figures leave out.", warning=True)
+    return _finding(
+        "failures",
+        gettext("It failed on {failed:,} battles, which these figures leave out.", failed=failed),
+        warning=True,
+    )

@@ -4,6 +4,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from arena.text.translation import gettext
 from ratings import plots
 
 
@@ -20,7 +21,7 @@ def draw(judge: dict[str, Any], *, theme: str, filetype: str) -> bytes:
                 axes.annotate(
                     plots.label(row), (row["human"], row["judge"]), (6, -3), textcoords="offset points", size=8
                 )
-        axes.set(xlabel="Rating from people’s votes", ylabel="Rating from the judge’s verdicts")
+        axes.set(xlabel=gettext("Rating from people’s votes"), ylabel=gettext("Rating from the judge’s verdicts"))
         axes.grid()
 
     return plots.picture(paint, theme, filetype)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from arena.text.translation import gettext
 from ratings.stats.clusters import Clusters
 from ratings.stats.comparisons import MEAN_RATING, MISSING, POINTS_PER_LOGIT, Comparisons, Floats
 from ratings.stats.fitting import Intervals, centring_of, fit_bradley_terry
@@ -67,14 +68,14 @@ def assist(
     main = alone.group == 1
     worth = float(np.median(alone.half_width[main] / assisted.half_width[main]) ** 2)
     if worth < MIN_WORTH and main.all() and len(models) >= FEW_MODELS:
-        return _unassisted(alone, "the judges would add next to nothing to them.")
+        return _unassisted(alone, gettext("the judges would add next to nothing to them."))
     slopes = dict(zip(used, posterior.slopes.tolist(), strict=True))
     rated = [model for model, seen in zip(models, voted, strict=True) if seen]
     return Assisted(assisted, alone, worth, slopes, _parted(rated, posterior.quirks[:, voted]))
 
 
 def _unassisted(alone: Ratings, reason: str) -> Assisted:
-    note = f"These are the ratings from people’s votes alone: {reason}"
+    note = gettext("These are the ratings from people’s votes alone: {reason}", reason=reason)
     return Assisted(replace(alone, notes=[note, *alone.notes]), alone, None, {}, {})
 
 
@@ -82,12 +83,17 @@ def _obstacle(
     human: Comparisons, judges: Mapping[str, Comparisons], used: Mapping[str, Comparisons], models: Sequence[str]
 ) -> str:
     if not any(map(len, judges.values())):
-        return "no judge has ruled on these battles."
+        return gettext("no judge has ruled on these battles.")
     if not used:
-        return f"to learn how far a judge can be followed takes {MIN_MODELS} models with both votes and verdicts."
+        return gettext(
+            "to learn how far a judge can be followed takes {min_models} models with both votes and verdicts.",
+            min_models=MIN_MODELS,
+        )
     if len(human) < MIN_VOTES:
-        return f"to learn how far a judge can be followed takes {MIN_VOTES} votes."
-    return f"judges can assist with at most {MAX_MODELS} models." * (len(models) > MAX_MODELS)
+        return gettext("to learn how far a judge can be followed takes {min_votes} votes.", min_votes=MIN_VOTES)
+    return gettext("judges can assist with at most {max_models} models.", max_models=MAX_MODELS) * (
+        len(models) > MAX_MODELS
+    )
 
 
 def _parted(models: Sequence[str], quirks: Floats) -> dict[str, float]:

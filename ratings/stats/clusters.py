@@ -5,11 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
+from arena.text.translation import gettext, ngettext
 from ratings.stats.comparisons import MISSING, Comparisons, Ints
 
 # With fewer, or with one that holds nearly everything, there is no spread between clusters to measure.
 MIN_CLUSTERS = 8
 MAX_SHARE = 0.8
+_DOMINATED = {
+    "voter": gettext(
+        "One voter accounts for {share:.0%} of the votes, so the intervals cannot allow for how voters differ."
+    ),
+    "prompt": gettext(
+        "One prompt accounts for {share:.0%} of the votes, so the intervals cannot allow for how prompts differ."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -45,11 +54,21 @@ def usable(votes: Comparisons) -> tuple[list[Clusters], list[str]]:
         if count >= MIN_CLUSTERS and largest <= MAX_SHARE * len(votes):
             found += [clusters] * bool(largest > 1)
         elif count < MIN_CLUSTERS:
-            these = f"this {name}" if count == 1 else f"these {count} {name}s"
-            notes.append(f"The intervals hold only for {these}: that is too few to measure how {name}s differ.")
+            notes.append(_too_few(name, count))
         else:
-            notes.append(
-                f"One {name} accounts for {largest / len(votes):.0%} of the votes, "
-                f"so the intervals cannot allow for how {name}s differ."
-            )
+            notes.append(_DOMINATED[name].format(share=largest / len(votes)))
     return found, notes
+
+
+def _too_few(name: str, count: int) -> str:
+    if name == "voter":
+        return ngettext(
+            "The intervals hold only for this voter: that is too few to measure how voters differ.",
+            "The intervals hold only for these {count} voters: that is too few to measure how voters differ.",
+            count,
+        )
+    return ngettext(
+        "The intervals hold only for this prompt: that is too few to measure how prompts differ.",
+        "The intervals hold only for these {count} prompts: that is too few to measure how prompts differ.",
+        count,
+    )

@@ -6,11 +6,12 @@ import { prove } from "./proof.js";
 import { post } from "./request.js";
 import { connect } from "./socket.js";
 import { drawText, drawTurns } from "./turns.js";
+import { gettext } from "./words.js";
 
 const $ = (id) => document.getElementById(id);
 const { id, maxTurns, mode, terms } = $("battle").dataset;
 const prompt = $("prompt");
-const OFFLINE = "The connection was lost. Reconnecting; nothing you wrote is gone.";
+const OFFLINE = gettext("The connection was lost. Reconnecting; nothing you wrote is gone.");
 
 let battle = null;
 // The last command, kept until the battle shows its effect. Its version makes it safe to send again.
@@ -44,7 +45,7 @@ function notify(text) {
 
 function drawQueue(place) {
   $("queue").hidden = !place;
-  $("queue").textContent = `The arena is busy. You are number ${place} in the queue.`;
+  $("queue").textContent = gettext("The arena is busy. You are number {place} in the queue.", { place });
 }
 
 function command(message) {
@@ -93,29 +94,29 @@ function drawControls() {
   $("stop").hidden = !streaming;
   $("send").hidden = streaming;
   $("send").disabled = Boolean(pending) || proving || streaming || (answered && full);
-  if (mode === "direct_chat" && (answered || streaming)) prompt.placeholder = full ? "That was the last turn." : "Ask a follow-up";
-  else if (answered || streaming) prompt.placeholder = full ? "That was the last turn. Time to vote." : "Vote, or ask a follow-up";
-  else if (battle) prompt.placeholder = "Try again, or ask something else instead";
+  if (mode === "direct_chat" && (answered || streaming)) prompt.placeholder = full ? gettext("That was the last turn.") : gettext("Ask a follow-up");
+  else if (answered || streaming) prompt.placeholder = full ? gettext("That was the last turn. Time to vote.") : gettext("Vote, or ask a follow-up");
+  else if (battle) prompt.placeholder = gettext("Try again, or ask something else instead");
   $("regenerate").hidden = !battle || streaming || voted;
-  $("regenerate").textContent = answered ? "Regenerate" : "Try again";
+  $("regenerate").textContent = answered ? gettext("Regenerate") : gettext("Try again");
   $("regenerate").className = answered ? "quiet" : "primary";
   $("new").className = voted ? "button primary" : "button quiet";
   if (voted) $("new").dataset.key = "N";
   $("to-board").hidden = $("share").hidden = !voted;
-  $("share").textContent = battle?.shared_at ? "Stop sharing" : "Share";
+  $("share").textContent = battle?.shared_at ? gettext("Stop sharing") : gettext("Share");
   $("shared").hidden = !battle?.shared_at;
   const link = $("shared").querySelector("a");
   if (battle?.shared_at && link.pathname !== battle.shared_at) {
     link.textContent = link.href = new URL(battle.shared_at, location.href);
     link.scrollIntoView({ block: "nearest" });
   }
-  $("status").textContent = streaming ? "The models are answering." : battle?.can_vote ? "Both replies are ready for your vote." : "";
+  $("status").textContent = streaming ? gettext("The models are answering.") : battle?.can_vote ? gettext("Both replies are ready for your vote.") : "";
 }
 
 function submit() {
   if ($("send").disabled || !prompt.value.trim()) return;
   const [length, limit] = [[...prompt.value].length, Number(prompt.dataset.limit)];
-  if (length > limit) notify(`The prompt has ${length.toLocaleString()} characters, and the limit is ${limit.toLocaleString()}.`);
+  if (length > limit) notify(gettext("The prompt has {length} characters, and the limit is {limit}.", { length, limit }));
   else if (battle) command({ type: "follow_up", prompt: prompt.value });
   else start();
 }
@@ -126,7 +127,7 @@ async function start() {
   if (proof) {
     proving = true;
     drawControls();
-    notify("Checking your browser…");
+    notify(gettext("Checking your browser…"));
     const { payload, problem } = await proof;
     proving = false;
     if (problem) {

@@ -1,26 +1,33 @@
 // What follows a vote: the names, their ratings, and the judges' verdicts as they arrive.
 
+import { gettext } from "./words.js";
+
 const section = document.getElementById("outcome");
 const verdictList = document.getElementById("verdicts");
 const POLL_MS = 1000;
 
-const RULINGS = { model_a: "chose A", model_b: "chose B", tie: "called it a tie" };
+// For each verdict: when the voter chose the same, and when not.
+const VERDICTS = {
+  model_a: [gettext("chose A, as you did."), gettext("chose A, unlike you.")],
+  model_b: [gettext("chose B, as you did."), gettext("chose B, unlike you.")],
+  tie: [gettext("called it a tie, as you did."), gettext("called it a tie, unlike you.")],
+};
 const STATES = {
-  pending: "is reading the replies…",
-  paused: "is paused, and will rule later.",
-  unreadable: "named no winner, so it has no verdict.",
-  error: "failed, so it has no verdict.",
-  skipped: "skipped this battle.",
+  pending: gettext("is reading the replies…"),
+  paused: gettext("is paused, and will rule later."),
+  unreadable: gettext("named no winner, so it has no verdict."),
+  error: gettext("failed, so it has no verdict."),
+  skipped: gettext("skipped this battle."),
 };
 
 export function showOutcome({ id, vote }) {
   if (!section.hidden) return;
   section.hidden = false;
-  const titles = { tie: "You called it a tie", both_bad: "You found both bad" };
-  section.querySelector("h2").textContent = titles[vote.winner] ?? `You chose ${vote[vote.winner]}`;
+  const titles = { tie: gettext("You called it a tie"), both_bad: gettext("You found both bad") };
+  section.querySelector("h2").textContent = titles[vote.winner] ?? gettext("You chose {model}", { model: vote[vote.winner] });
   const excluded = document.getElementById("excluded");
   excluded.hidden = vote.excluded.length === 0;
-  excluded.textContent = `Your vote is kept, but does not count toward the ratings. ${vote.excluded.join(". ")}.`;
+  excluded.textContent = `${gettext("Your vote is kept, but does not count toward the ratings.")} ${vote.excluded.join(". ")}.`;
   for (const card of section.querySelectorAll(".contestant")) {
     card.querySelector(".name").textContent = vote[`model_${card.dataset.side}`];
     card.classList.toggle("chosen", vote.winner === `model_${card.dataset.side}`);
@@ -41,16 +48,16 @@ async function poll(url, draw, delay = POLL_MS) {
 function drawRatings(board, vote) {
   for (const card of section.querySelectorAll(".contestant")) {
     const row = board.models.find(({ model }) => model === vote[`model_${card.dataset.side}`]);
-    const rated = row && `Rated ${Math.round(row.rating)} ± ${Math.round(row.upper - row.rating)}`;
-    const standing = row && (row.provisional ? "provisional" : `rank ${row.rank}`);
-    card.querySelector(".rating").textContent = row ? `${rated} · ${standing}` : board.refreshing ? "" : "Not rated yet";
+    const rated = row && gettext("Rated {rating} ± {margin}", { rating: row.rating.toFixed(), margin: (row.upper - row.rating).toFixed() });
+    const standing = row && (row.provisional ? gettext("provisional") : gettext("rank {rank}", row));
+    card.querySelector(".rating").textContent = row ? `${rated} · ${standing}` : board.refreshing ? "" : gettext("Not rated yet");
   }
   return board.refreshing;
 }
 
 function drawVerdicts(verdicts, vote) {
   if (verdicts.length && !verdictList.firstChild) {
-    verdictList.append(element("h3", "", "What the judges say"));
+    verdictList.append(element("h3", "", gettext("What the judges say")));
     requestAnimationFrame(scrollToEnd);
   }
   verdicts.forEach((verdict, index) => {
@@ -80,9 +87,9 @@ function verdictElement(verdict, vote) {
 
 function sentence({ state, winner }, vote) {
   if (state !== "ruled") return STATES[state];
-  if (winner === "inconsistent") return "changed its mind when the replies were swapped, which counts as a tie.";
+  if (winner === "inconsistent") return gettext("changed its mind when the replies were swapped, which counts as a tie.");
   const agrees = winner === (vote.winner === "both_bad" ? "tie" : vote.winner);
-  return `${RULINGS[winner]}, ${agrees ? "as you did" : "unlike you"}.`;
+  return VERDICTS[winner][agrees ? 0 : 1];
 }
 
 function scrollToEnd() {

@@ -1,14 +1,16 @@
 // Solves the site's ALTCHA challenge: find the counter whose derived key begins as the challenge says.
+import { gettext } from "./words.js";
+
 const fromHex = (hex) => Uint8Array.from(hex.match(/../g), (pair) => parseInt(pair, 16));
 const toHex = (bytes) => [...new Uint8Array(bytes)].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 export async function prove() {
-  if (!crypto.subtle) return { problem: "This site asks for a proof of work, which browsers can give only over HTTPS." };
+  if (!crypto.subtle) return { problem: gettext("This site asks for a proof of work, which browsers can give only over HTTPS.") };
   try {
     const { challenge } = await (await fetch("/api/v1/site/")).json();
     return { payload: challenge ? btoa(JSON.stringify({ challenge, solution: await solve(challenge.parameters) })) : "" };
   } catch {
-    return { problem: "Your browser could not be checked. Send the prompt again." };
+    return { problem: gettext("Your browser could not be checked. Send the prompt again.") };
   }
 }
 

@@ -1,3 +1,5 @@
+import { gettext } from "./words.js";
+
 // A POST to the API. It resolves to the answer, or rejects with a message for the voter.
 export async function post(path, body = {}) {
   const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
@@ -5,6 +7,6 @@ export async function post(path, body = {}) {
   const response = await fetch(`/api/v1/${path}`, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
-  const message = answer?.detail ?? "That may not have arrived. Try again; it is counted only once.";
+  const message = answer?.detail ?? gettext("That may not have arrived. Try again; it is counted only once.");
   throw Object.assign(new Error(message), { status: response?.status });
 }

@@ -1,10 +1,12 @@
 // The review page: one stored battle after another.
 import { post } from "./request.js";
+import { gettext, ngettext } from "./words.js";
 
 const $ = (id) => document.getElementById(id);
 const buttons = [...$("ballot").children, $("skip")];
 // A double click, or a key that bounces, must not vote on a battle that has only just appeared.
 const SETTLE_MS = 350;
+const COUNTED_BATTLES = 10_000;
 let review = null;
 
 async function send(path, body) {
@@ -12,7 +14,7 @@ async function send(path, body) {
   try {
     const answer = await post(path, body);
     show(answer);
-    $("notice").textContent = `Your last vote is kept, but does not count. ${answer.excluded.join(". ")}.`;
+    $("notice").textContent = `${gettext("Your last vote is kept, but does not count.")} ${answer.excluded.join(". ")}.`;
     $("notice").hidden = answer.excluded.length === 0;
   } catch (error) {
     if (error.status === 409) await draw();
@@ -28,8 +30,9 @@ function draw() {
 
 function show({ review: next, progress: { yours, votes, battles } }) {
   review = next;
-  const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
-  $("tally").textContent = `You: ${count(yours, "vote")}. Everyone: ${count(votes, "vote")} on ${count(battles, "battle")}.`;
+  const count = (number) => ngettext("{count} vote", "{count} votes", number);
+  const pool = battles < COUNTED_BATTLES ? ngettext("{count} battle", "{count} battles", battles) : gettext("{battles} battles or more", { battles });
+  $("tally").textContent = gettext("You: {yours}. Everyone: {votes} on {pool}.", { yours: count(yours), votes: count(votes), pool });
   $("round").value = yours && ((yours - 1) % $("round").max) + 1;
   $("comment").value = "";
   $("done").hidden = Boolean(review);
@@ -44,7 +47,7 @@ function turnElement(turn, index, turns) {
   const title = element.querySelector(".judged");
   element.classList.toggle("earlier", earlier);
   title.hidden = turns.length === 1;
-  title.textContent = earlier ? `Turn ${index + 1} of ${turns.length}, for context` : "Vote on these replies";
+  title.textContent = earlier ? gettext("Turn {turn} of {turns}, for context", { turn: index + 1, turns: turns.length }) : gettext("Vote on these replies");
   element.querySelector(".asked").textContent = turn.prompt;
   // Rendered and sanitised by the server.
   for (const side of "ab") element.querySelector(`[data-side=${side}] .prose`).innerHTML = turn[side].html;

@@ -1,15 +1,17 @@
 // Draws the conversation. The only HTML set here is Markdown that the server has rendered and sanitised.
 
+import { gettext, ngettext } from "./words.js";
+
 const list = document.getElementById("turns");
 const template = document.getElementById("turn-template");
 const drawn = new WeakMap();
 
 const NOTES = {
-  failed: "The replies could not be finished. That counts against neither model. Try again.",
-  stopped: "You stopped these replies, so a vote on them will not count toward the ratings.",
+  failed: gettext("The replies could not be finished. That counts against neither model. Try again."),
+  stopped: gettext("You stopped these replies, so a vote on them will not count toward the ratings."),
 };
 
-const CHAT_NOTES = { failed: "The reply could not be finished. Try again." };
+const CHAT_NOTES = { failed: gettext("The reply could not be finished. Try again.") };
 
 export function drawTurns(battle, onFlag) {
   battle.turns.forEach((turn, index) => {
@@ -23,7 +25,7 @@ export function drawTurns(battle, onFlag) {
     const unanswered = turn.status !== "streaming" && !(turn.a.text && (turn.b ?? turn.a).text);
     element.querySelector(".pair").hidden = unanswered;
     const note = element.querySelector(".turn-note");
-    note.textContent = unanswered && turn.status === "stopped" ? "Stopped before the reply came." : (turn.b ? NOTES : CHAT_NOTES)[turn.status] ?? "";
+    note.textContent = unanswered && turn.status === "stopped" ? gettext("Stopped before the reply came.") : (turn.b ? NOTES : CHAT_NOTES)[turn.status] ?? "";
     note.hidden = !note.textContent;
     [..."ab"].forEach((side, place) => {
       const pane = element.querySelector(`[data-side=${side}]`);
@@ -31,7 +33,7 @@ export function drawTurns(battle, onFlag) {
       if (pane.hidden) return;
       drawReply(pane, turn[side], side, battle.vote, battle.vote?.[`model_${side}`] ?? battle.models[place]);
       const flag = pane.querySelector(".flag");
-      Object.assign(flag, { disabled: turn[side].flagged, textContent: turn[side].flagged ? "Flagged" : "Flag" });
+      Object.assign(flag, { disabled: turn[side].flagged, textContent: turn[side].flagged ? gettext("Flagged") : gettext("Flag") });
       flag.onclick = () => onFlag(turn.number, side);
     });
   });
@@ -48,7 +50,7 @@ function drawReply(element, reply, side, vote, name) {
   const { reasoning, completion_tokens: tokens, seconds, finish_reason: finish } = reply.details;
   element.querySelector(".reasoning").hidden = !reasoning;
   element.querySelector(".reasoning p").textContent = reasoning;
-  const facts = [tokens && `${tokens} tokens`, seconds && `${seconds.toFixed(1)} s`, finish === "length" && "cut at its length limit"];
+  const facts = [tokens && ngettext("{count} token", "{count} tokens", tokens), seconds && `${seconds.toFixed(1)} s`, finish === "length" && gettext("cut at its length limit")];
   element.querySelector("footer").textContent = facts.filter(Boolean).join(" · ");
 }
 
@@ -67,11 +69,11 @@ export function drawText(frame) {
 async function copy(button, text) {
   try {
     await navigator.clipboard.writeText(text);
-    button.textContent = "Copied";
+    button.textContent = gettext("Copied");
   } catch {
     // Browsers keep the clipboard from pages that are served without TLS.
     getSelection().selectAllChildren(button.closest(".reply").querySelector(".prose"));
-    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+    button.textContent = document.execCommand("copy") ? gettext("Copied") : gettext("Selected");
   }
-  setTimeout(() => (button.textContent = "Copy"), 1500);
+  setTimeout(() => (button.textContent = gettext("Copy")), 1500);
 }

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from tests.browser.steps import ask, become_admin, button
-from tests.factories import chat, row
+from tests.samples import chat, row
 from tests.scripted import says
 
 HOSTILE = """=1+1'"></script></textarea><img class=owned src=x onerror=alert(1)><script>alert(2)</script>"""

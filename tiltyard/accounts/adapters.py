@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from arena import access
 from arena.errors import Forbidden
 from arena.models import Policy
+from arena.text.translation import gettext
 
 
 class LocalAccounts(DefaultAccountAdapter):
@@ -37,4 +38,6 @@ class ProviderAccounts(DefaultSocialAccountAdapter):
         allowed = {domain.strip().casefold() for domain in settings.OIDC_DOMAINS}
         theirs = {each.email.rpartition("@")[2].casefold() for each in sociallogin.email_addresses if each.verified}
         if allowed and not allowed & theirs:
-            raise Forbidden(f"This arena is for verified addresses at {', '.join(sorted(allowed))}.")
+            raise Forbidden(
+                gettext("This arena is for verified addresses at {allowed}.", allowed=", ".join(sorted(allowed)))
+            )

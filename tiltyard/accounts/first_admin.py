@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from arena.errors import NotFound
+from arena.text.translation import gettext
 
 VALID_SECONDS = 24 * 3600
 _SALT = "tiltyard.first_admin"
@@ -33,13 +34,13 @@ def create(request: HttpRequest, token: str) -> HttpResponse:
         _check(token)
         user.save()
     login(request, user)
-    return redirect("admin:index")
+    return redirect("dashboard")
 
 
 def _check(token: str) -> None:
     try:
         signing.loads(token, salt=_SALT, max_age=VALID_SECONDS)
     except signing.BadSignature:
-        raise NotFound("This link is wrong or over a day old. Restart the server for a new one.") from None
+        raise NotFound(gettext("This link is wrong or over a day old. Restart the server for a new one.")) from None
     if link() is None:
-        raise NotFound("This link has been used. Sign in instead.")
+        raise NotFound(gettext("This link has been used. Sign in instead."))

@@ -20,6 +20,7 @@ from arena.limits import rates
 from arena.models import Acceptance, Battle, Turn, Vote
 from arena.serializers import BattleSerializer
 from arena.text.cleaning import storable
+from arena.text.translation import gettext
 from judges import reasons
 
 
@@ -70,5 +71,5 @@ def erase(request: HttpRequest) -> HttpResponse:
         erasure.erase([battles.find(voter, storable(request.POST["battle"])).pk])
     else:
         count = erasure.erase_all_of(voter)
-    messages.info(request, f"Conversations erased: {count:,}.")
+    messages.info(request, gettext("Conversations erased: {count:,}.", count=count))
     return redirect("history")

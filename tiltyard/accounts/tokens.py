@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from arena.errors import Refused
+from arena.text.translation import gettext
 from tiltyard.models import ApiToken
 
 MAX_TOKENS = 20
@@ -15,7 +16,7 @@ MAX_TOKENS = 20
 
 def issue(user: User, name: str) -> str:
     if user.api_tokens.count() >= MAX_TOKENS:
-        raise Refused(f"An account has at most {MAX_TOKENS} tokens. Revoke one first.")
+        raise Refused(gettext("An account has at most {max_tokens} tokens. Revoke one first.", max_tokens=MAX_TOKENS))
     secret = f"tilt_{secrets.token_urlsafe(32)}"
     user.api_tokens.create(name=name, digest=_digest(secret))
     return secret
@@ -31,7 +32,7 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[
                 .first()
             )
             if token is None:
-                refusal = {"detail": "That token is wrong, or has been revoked."}
+                refusal = {"detail": gettext("That token is wrong, or has been revoked.")}
                 return JsonResponse(refusal, status=401, headers={"WWW-Authenticate": "Bearer"})
             if request.method not in ("GET", "HEAD", "OPTIONS"):
                 return JsonResponse({"detail": "A token can only read."}, status=403)

@@ -12,6 +12,7 @@ from arena import pairing
 from arena.limits import budget, moderation, rates
 from arena.limits.totals import Period
 from arena.models import Dataset, Exclusion, Policy, Reply, Total, Vote
+from arena.text.translation import gettext
 from judges.models import JudgeJob
 from judges.versions import active_judges
 
@@ -95,15 +96,25 @@ def judges() -> list[dict[str, Any]]:
 def warnings(policy: Policy, recent: list[Day], by_model: list[dict[str, Any]]) -> list[str]:
     today, found = recent[0], _exclusion_jump(recent)
     if today.moderation_failures:
-        found.append(f"Moderation failed on {today.moderation_failures:,} prompts today.")
+        found.append(
+            gettext(
+                "Moderation failed on {moderation_failures:,} prompts today.",
+                moderation_failures=today.moderation_failures,
+            )
+        )
     if policy.daily_budget is not None and today.spent >= 0.9 * policy.daily_budget:
-        found.append("The site has spent nine tenths or more of today’s budget.")
+        found.append(gettext("The site has spent nine tenths or more of today’s budget."))
     if policy.daily_budget is not None and (
         free := [str(row["model"]) for row in by_model if row["model"].cost(1, 1) is None]
     ):
-        found.append(f"The budget does not cover {', '.join(free)}, for lack of prices.")
+        found.append(gettext("The budget does not cover {free}, for lack of prices.", free=", ".join(free)))
     found += [
-        f"{row['model']} failed on {row['failed']:,} of {row['replies']:,} replies today."
+        gettext(
+            "{model} failed on {failed:,} of {replies:,} replies today.",
+            model=row["model"],
+            failed=row["failed"],
+            replies=row["replies"],
+        )
         for row in by_model
         if row["failed"] >= max(3, row["replies"] / 5)
     ]
@@ -121,8 +132,10 @@ def _exclusion_jump(recent: list[Day]) -> list[str]:
     rate, usual = excluded / votes, (excluded_before + 1) / (votes_before + 20)
     if rate < min(HIGH, usual + max(JUMP, 3 * math.sqrt(usual * (1 - usual) / votes))):
         return []
-    before = f", against {excluded_before / votes_before:.0%} in the days before" if votes_before else ""
-    return [f"{rate:.0%} of the latest {votes:,} votes are excluded{before}. The ledger says why."]
+    lines = [gettext("{rate:.0%} of the latest {votes:,} votes are excluded.", rate=rate, votes=votes)]
+    if votes_before:
+        lines.append(gettext("In the days before it was {rate:.0%}.", rate=excluded_before / votes_before))
+    return [" ".join([*lines, gettext("The ledger says why.")])]
 
 
 def _spent_today() -> dict[str, float]:

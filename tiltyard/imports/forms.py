@@ -9,30 +9,40 @@ from django.utils import timezone
 from arena.errors import Refused
 from arena.formats.columns import parse_mapping
 from arena.text.cleaning import storable
+from arena.text.translation import gettext
 from tiltyard.models import Upload
 
 
 class UploadForm(forms.Form):
     file = forms.FileField(help_text="CSV, TSV, JSON, JSON Lines or Parquet, gzipped or not.")
-    name = forms.CharField(label="Into the dataset", max_length=100, help_text="A new name, or one to add to.")
+    name = forms.CharField(
+        label=gettext("Into the dataset"), max_length=100, help_text=gettext("A new name, or one to add to.")
+    )
     judge = forms.CharField(
-        label="As the verdicts of",
+        label=gettext("As the verdicts of"),
         max_length=100,
         required=False,
-        help_text="A judge’s name. Empty for people’s votes.",
+        help_text=gettext("A judge’s name. Empty for people’s votes."),
     )
     orders = forms.ChoiceField(
         required=False,
-        choices=[("", "Tell from the file"), ("presented", "As presented"), ("combined", "Already combined")],
-        help_text="Whether a judge’s rows give the sides in the order that it saw them.",
+        choices=[
+            ("", gettext("Tell from the file")),
+            ("presented", gettext("As presented")),
+            ("combined", gettext("Already combined")),
+        ],
+        help_text=gettext("Whether a judge’s rows give the sides in the order that it saw them."),
     )
-    columns = forms.CharField(required=False, help_text="For other names, such as model_a=ours, winner=pick.")
+    columns = forms.CharField(required=False, help_text=gettext("For other names, such as model_a=ours, winner=pick."))
     dates = forms.ChoiceField(
-        required=False, choices=[("", "Refuse if unclear"), ("dmy", "Day first"), ("mdy", "Month first")]
+        required=False,
+        choices=[("", gettext("Refuse if unclear")), ("dmy", gettext("Day first")), ("mdy", gettext("Month first"))],
     )
-    encoding = forms.CharField(required=False, max_length=40, help_text="If it is not Unicode, such as cp1252.")
-    screen = forms.BooleanField(label="Apply the rules of exclusion, as to live votes", required=False)
-    skip_invalid = forms.BooleanField(label="Skip invalid rows", required=False)
+    encoding = forms.CharField(
+        required=False, max_length=40, help_text=gettext("If it is not Unicode, such as cp1252.")
+    )
+    screen = forms.BooleanField(label=gettext("Apply the rules of exclusion, as to live votes"), required=False)
+    skip_invalid = forms.BooleanField(label=gettext("Skip invalid rows"), required=False)
 
     def clean_columns(self) -> dict[str, str]:
         try:

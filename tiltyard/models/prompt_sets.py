@@ -5,13 +5,14 @@ from django.db import models
 from arena.background.jobs import Job
 from arena.models import Battle, ChatModel, Dataset, Reply
 from arena.models.catalog import NAME_LENGTH
+from arena.text.translation import gettext
 from judges.models import Judge
 
 
 class PromptSet(models.Model):
     class Pairing(models.TextChoices):
-        ALL = "all", "All against all"
-        BASELINE = "baseline", "All against a baseline"
+        ALL = "all", gettext("All against all")
+        BASELINE = "baseline", gettext("All against a baseline")
         SWISS = "swiss", "A Swiss tournament"
 
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="prompt_set")

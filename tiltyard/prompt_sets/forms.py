@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from arena.formats.prompts import MAX_PROMPTS
 from arena.models import ChatModel
+from arena.text.translation import gettext
 from judges import versions
 from tiltyard.models import PromptSet
 from tiltyard.prompt_sets.material import Material
@@ -21,26 +22,30 @@ class _SeveralFiles(forms.FileInput):
 
 
 class PlanForm(forms.Form):
-    dataset = forms.CharField(label="Name", max_length=100, help_text="A new name, or a prompt set to add to.")
+    dataset = forms.CharField(
+        label=gettext("Name"), max_length=100, help_text=gettext("A new name, or a prompt set to add to.")
+    )
     prompts = forms.FileField(
-        required=False, help_text="Text with one to a line, CSV, JSON Lines, or MT-Bench’s question.jsonl."
+        required=False, help_text=gettext("Text with one to a line, CSV, JSON Lines, or MT-Bench’s question.jsonl.")
     )
     past = forms.IntegerField(
-        label="Or this many of the arena’s past prompts", required=False, min_value=1, max_value=MAX_PROMPTS
+        label=gettext("Or this many of the arena’s past prompts"), required=False, min_value=1, max_value=MAX_PROMPTS
     )
-    models = forms.MultipleChoiceField(label="Models to ask", required=False, widget=forms.CheckboxSelectMultiple)
+    models = forms.MultipleChoiceField(
+        label=gettext("Models to ask"), required=False, widget=forms.CheckboxSelectMultiple
+    )
     answers = forms.Field(
-        label="Answers from elsewhere",
+        label=gettext("Answers from elsewhere"),
         required=False,
         widget=_SeveralFiles,
-        help_text="FastChat’s model_answer files, or tables of prompt, model and answer.",
+        help_text=gettext("FastChat’s model_answer files, or tables of prompt, model and answer."),
     )
     pairs = forms.ChoiceField(
-        required=False, choices=[("", "All against all, or as the set has it"), *PromptSet.Pairing.choices]
+        required=False, choices=[("", gettext("All against all, or as the set has it")), *PromptSet.Pairing.choices]
     )
-    baseline = forms.CharField(required=False, help_text="For all against a baseline: that model’s name.")
+    baseline = forms.CharField(required=False, help_text=gettext("For all against a baseline: that model’s name."))
     judges = forms.MultipleChoiceField(
-        label="Judges to rule on all of it", required=False, widget=forms.CheckboxSelectMultiple
+        label=gettext("Judges to rule on all of it"), required=False, widget=forms.CheckboxSelectMultiple
     )
 
     def __init__(self, data: Any = None, files: Any = None) -> None:

@@ -1,12 +1,14 @@
 """Formatting that every page shares."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.utils.safestring import mark_safe
 
 from arena.markdown import render
-from arena.models import Dataset
+from arena.models import LIVE, Dataset
+from arena.text.translation import gettext, ngettext
 from ratings.stats.intervals import Z_95
 
 register = template.Library()
@@ -25,9 +27,8 @@ def percent(rate: float | None, places: int = 1) -> str:
 @register.filter
 def points(estimate: dict[str, float]) -> str:
     """A difference between two rates, with its interval."""
-    return f"{100 * estimate['value']:+.1f} ± {100 * (estimate['upper'] - estimate['value']):.1f} points".replace(
-        "-", "−"
-    )
+    value, margin = 100 * estimate["value"], 100 * (estimate["upper"] - estimate["value"])
+    return gettext("{value} ± {margin:.1f} points", value=f"{value:+.1f}".replace("-", "−"), margin=margin)
 
 
 @register.filter
@@ -37,12 +38,46 @@ def markdown(text: str) -> str:
 
 @register.filter
 def named(battle: dict[str, str], winner: str) -> str:
-    return battle.get(winner) or {"both_bad": "both bad", "tie": "a tie"}.get(winner, winner)
+    words = {"both_bad": gettext("both bad"), "tie": gettext("a tie"), "inconsistent": gettext("inconsistent")}
+    return battle.get(winner) or words[winner]
 
 
 @register.filter
 def decimals(value: float | None, places: int = 0) -> str:
     return "–" if value is None else f"{value:.{places}f}".replace("-", "−")
+
+
+@register.filter
+def number(count: int) -> str:
+    """In one notation whatever the language, as all figures are."""
+    return f"{count:,}"
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    return {
+        "call": ngettext("{count:,} call", "{count:,} calls", count),
+        "day": ngettext("{count:,} day", "{count:,} days", count),
+        "flag": ngettext("{count:,} flag", "{count:,} flags", count),
+        "model": ngettext("{count:,} model", "{count:,} models", count),
+        "verdict": ngettext("{count:,} verdict", "{count:,} verdicts", count),
+        "vote": ngettext("{count:,} vote", "{count:,} votes", count),
+    }[noun]
+
+
+@register.filter
+def p_value(chance: float) -> str:
+    return "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}"
+
+
+@register.filter
+def as_query(dataset: Dataset | None) -> str:
+    return f"?{urlencode({'dataset': dataset.name})}" if dataset and dataset.name != LIVE else ""
+
+
+@register.filter
+def with_margin(row: dict[str, float]) -> str:
+    return decimals(row["rating"]) + (f" ± {half_width(row):.0f}" if row["upper"] else "")
 
 
 @register.filter

@@ -4,7 +4,7 @@ from typing import Any
 from judges.query import AgreementQuery
 from judges.trust.report import compute
 from tiltyard.management.base import SiteCommand
-from tiltyard.web.template_tags import decimals, percent, points
+from tiltyard.web.template_tags import decimals, p_value, percent, points
 
 
 class Command(SiteCommand):
@@ -43,7 +43,7 @@ class Command(SiteCommand):
         for pair in report["pairs"]:
             if test := pair["paired"]:
                 verdict = f"{test['better']} is closer to people" if test["better"] else "no clear difference"
-                chance = "p < 0.001" if test["p_value"] < 0.001 else f"p = {test['p_value']:.3f}"
+                chance = p_value(test["p_value"])
                 figures = f"{points(test['difference'])} on {test['votes']:,} votes, {chance}"
                 self.stdout.write(f"{pair['first']} against {pair['second']}: {verdict} ({figures}).")
         if not rows:

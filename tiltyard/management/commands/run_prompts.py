@@ -35,7 +35,7 @@ class Command(SiteCommand):
         parser.add_argument("--rounds", type=int, choices=range(1, 100), metavar="N", help="of a Swiss tournament")
         parser.add_argument("--judge", nargs="*", metavar="NAME", help="have these judges rule (default: all)")
         file_options.add_encoding(parser)
-        parser.add_argument("--dry-prompt_set", action="store_true", help="only estimate the calls and their cost")
+        parser.add_argument("--dry-run", action="store_true", help="only estimate the calls and their cost")
 
     def run(self, **options: Any) -> None:
         material = self._material(options)

@@ -1,0 +1,61 @@
+import shutil
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.steps import ask, button, fight
+from tests.scripted import says
+from tests.site import config_for
+
+ARABIC, CHINESE = "ما هي أفضل فاكهة؟", "苹果是最好的水果，因为它又甜又脆而且容易保存。" * 12
+
+
+def test_right_to_left_and_cjk_text_run_their_own_way_and_fit_a_phone(page, arena, provider):
+    table = f"| {ARABIC} | ب |\n|--|--|\n| ج | د |"
+    provider.scripts["alpha"] = says(f"{ARABIC}\n\n- {ARABIC}\n\n{table}\n\n```\nprint(1)\n```")
+    provider.scripts["beta"] = says(CHINESE)
+    page.set_viewport_size({"width": 360, "height": 700})
+    fight(page, arena, ARABIC)
+    for selector in (".asked", f".prose p:has-text('{ARABIC}')", ".prose ul", ".prose table"):
+        expect(page.locator(selector)).to_have_css("direction", "rtl")
+    for selector in (".prose pre", ".prose p:has-text('苹果')"):
+        expect(page.locator(selector)).to_have_css("direction", "ltr")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_enter_does_not_send_while_an_input_method_is_composing(page, arena, provider):
+    page.goto(arena.url)
+    chromium = page.context.new_cdp_session(page)
+    chromium.send("Input.imeSetComposition", {"text": "りんご", "selectionStart": 3, "selectionEnd": 3})
+    chromium.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 13})
+    chromium.send("Input.insertText", {"text": "林檎"})
+    # Safari has ended the composition by the time of the key, and marks that with a code.
+    page.get_by_label("Your prompt").dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+    page.keyboard.type("は?")
+    page.keyboard.press("Enter")
+    expect(button(page, "Tie")).to_be_enabled()
+    assert [body["messages"][0]["content"] for body in provider.bodies("alpha")] == ["林檎は?"]
+
+
+def test_a_translation_reaches_templates_scripts_and_computed_sentences(page, site, provider, tmp_path):
+    if not shutil.which("msgfmt"):
+        pytest.skip("GNU gettext is not installed")
+    catalogues = {
+        "django": {"Send": "أرسل", "Tie": "تعادل", "It is too early to name a leader.": "الوقت مبكر."},
+        "djangojs": {"You called it a tie": "اخترت التعادل"},
+    }
+    (folder := tmp_path / "ar" / "LC_MESSAGES").mkdir(parents=True)
+    for domain, words in catalogues.items():
+        entries = {"": "Content-Type: text/plain; charset=UTF-8", **words}
+        source = "".join(f'msgid "{english}"\nmsgstr "{arabic}"\n' for english, arabic in entries.items())
+        subprocess.run(["msgfmt", "-o", folder / f"{domain}.mo", "-"], input=source.encode(), check=True)
+    site.env |= {"TILTYARD_LANGUAGE": "ar", "TILTYARD_LOCALE_DIR": str(tmp_path)}
+    page.goto(site.serve(config_for(provider, ["alpha", "beta"])).url)
+    expect(page.locator("html")).to_have_attribute("dir", "rtl")
+    expect(button(page, "أرسل")).to_be_visible()
+    ask(page, "Which?")
+    button(page, "تعادل").click()
+    expect(page.locator("#outcome")).to_contain_text("اخترت التعادل")
+    page.goto(f"{site.url}/leaderboard/")
+    expect(page.locator(".finding")).to_have_text("الوقت مبكر.")
