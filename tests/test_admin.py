@@ -62,6 +62,6 @@ def test_the_setup_link_works_once(client):
     link = first_admin.link()
     form = {"username": "first", "password1": "a long phrase", "password2": "a long phrase"}
     assert client.post("/setup/guess/", form).status_code == 404
-    assert client.post(link, form).url == "/admin/"
+    assert client.post(link, form).url == "/dashboard/"
     assert client.post(link, {**form, "username": "second"}).status_code == 404
     assert [user.username for user in User.objects.filter(is_superuser=True)] == ["first"]

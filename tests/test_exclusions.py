@@ -30,7 +30,7 @@ def test_a_giveaway_excludes_the_vote_even_after_regenerating_and_the_voter_is_t
     voted()
 
     assert ledger.told_to_voter(vote) == ["A model said who it is, or who made it"]
-    assert "1 vote in this dataset does not count" in computed(client, "/leaderboard/").text
+    assert "Left out of the statistics: 1 vote in" in computed(client, "/leaderboard/").text
     assert command("leaderboard", "--source", "REFEREE", "--json")["votes"] == 1
 
 
@@ -129,7 +129,7 @@ def test_the_dashboard_warns_when_the_exclusion_rate_jumps(configured, admin_cli
     for _ in range(10):
         voted(answers=GIVEAWAY)
     assert (
-        "33% of the latest 30 votes are excluded, against 0% in the days before" in admin_client.get("/dashboard/").text
+        "33% of the latest 30 votes are excluded. In the days before it was 0%" in admin_client.get("/dashboard/").text
     )
 
 

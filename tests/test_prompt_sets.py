@@ -152,7 +152,7 @@ def test_the_judge_command_rules_on_every_turn_and_grades_come_by_turn_and_categ
 
     assert Verdict.objects.count() == 12 and sum("Four" in json.dumps(each) for each in provider.bodies("grader")) == 3
     assert (grades["turns"], grades["categories"]) == ([1, 2], ["math", "writing"])
-    assert itemgetter("model", "grade", "answers", "by_turn")(grades["models"][0]) == ("M3", 3.5, 4, [3, 4])
+    assert itemgetter("model", "grade", "replies", "by_turn")(grades["models"][0]) == ("M3", 3.5, 4, [3, 4])
     assert "writing" in (tmp_path / "plot.svg").read_text()
     assert computed(client, "/api/v1/grades/", dataset="set").json()["judges"] == [grades]
     assert "3.50" in client.get("/judges/grades/?dataset=set").text

@@ -128,7 +128,7 @@ def test_arena_27k_warns_of_gpt_35_and_a_calibrated_panel_is_not_dragged_down(re
     command("judge", "--dataset", "d")
     whole = report()
     found = {judge["judge"]: judge for judge in whole["judges"]}
-    assert "It picks the first answer 86% of the time." in said(found["gpt-3.5"])
+    assert "It picks the first reply 86% of the time." in said(found["gpt-3.5"])
     assert warnings(found["gpt-3.5"]) >= {"position", "agreement"}
     assert not warnings(found["gpt-4"]) & {"position", "agreement"}
     assert found["gpt-4"]["decisive_accuracy"] == pytest.approx(0.755, abs=0.003)

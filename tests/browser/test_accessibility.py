@@ -56,4 +56,4 @@ def test_axe_finds_no_serious_violation(page, site, provider, save, scheme, widt
         page.goto(f"{site.url}/{path}", wait_until="networkidle")
         check()
         assert "admin" in path or page.evaluate("document.documentElement.scrollWidth") == width, path
-    assert found == []
+    assert not found, "\n".join(map(str, found))

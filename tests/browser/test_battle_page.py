@@ -59,7 +59,7 @@ def test_nothing_about_the_models_reaches_the_browser_before_the_vote(page, site
     expect(page.locator("#outcome")).to_contain_text("ZEBRA-ONE")
     expect(page.locator(".reply footer").first).to_contain_text("tokens")
     revealed = " ".join(received() + frames).lower()
-    assert all(secret in revealed for secret in ("zebra", "quagga", ":9257"))
+    assert all(secret in revealed for secret in ("zebra", "quagga", "9257"))
 
 
 def test_a_reload_or_a_dropped_connection_loses_nothing(page, arena, provider):
