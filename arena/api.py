@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from arena import battles, erasure, pairing, prompting, voters, voting
 from arena.http import AlreadySignedIn, ErrorSerializer
 from arena.limits import proof
-from arena.models import Battle, Policy, Turn, Winner
+from arena.models import Battle, Dataset, Policy, Turn, Winner
 from arena.serializers import (
     BattleSerializer,
     BattleSummarySerializer,
@@ -157,6 +157,7 @@ class SiteSerializer(serializers.Serializer[Any]):
     terms = serializers.CharField(help_text="Sending a prompt accepts them.")
     terms_version = serializers.CharField()
     models = serializers.ListField(child=serializers.CharField(), help_text="Those that can be chosen by name.")
+    datasets = serializers.ListField(child=serializers.CharField())
     challenge = serializers.DictField(
         allow_null=True, help_text="An ALTCHA challenge, if a battle needs a proof of work."
     )
@@ -172,6 +173,7 @@ def site(request: Request) -> Response:
             "terms": policy.terms,
             "terms_version": policy.terms_version,
             "models": [model.name for model in pairing.contestants() if policy.side_by_side or policy.direct_chat],
+            "datasets": Dataset.names(),
             "challenge": proof.challenge() if policy.proof_of_work else None,
         },
         headers={"Cache-Control": "no-store"},

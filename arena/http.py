@@ -1,6 +1,8 @@
 """What pages and API routes of every app share: refusals as responses, and the chosen dataset."""
 
+import difflib
 import math
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.conf import settings
@@ -39,6 +41,11 @@ def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response
 
 class IgnoreAccept(DefaultContentNegotiation):
     """Each route has one form, so a request for text/csv from the export is no reason to refuse."""
+
+    def filter_renderers(self, renderers: Any, format: str) -> Any:
+        if matching := [each for each in renderers if each.format == format]:
+            return matching
+        raise Refused("format is no parameter here. An export takes filetype.")
 
     def get_accept_list(self, request: Request) -> list[str]:
         return [*super().get_accept_list(request), "*/*"]
@@ -84,6 +91,13 @@ class Query(serializers.Serializer[Any]):
             name, problems = next(iter(query.errors.items()))
             raise Refused(f"{name}: {problems[0]}")
         return dict(query.validated_data)
+
+
+def refuse_misspelt(given: Iterable[str], known: Collection[str]) -> None:
+    """Ignoring one would return other figures than were asked for, without a word."""
+    for name in (name for name in given if name not in known):
+        for meant in difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.85):
+            raise Refused(f"There is no parameter {name}. Did you mean {meant}?")
 
 
 class DatasetQuery(Query):

@@ -40,12 +40,28 @@ class JudgeAdmin(admin.ModelAdmin):
         (None, {"fields": ["name", "active", "strategy", "endpoint", "model", "parameters", "family"]}),
         (
             gettext("How it is asked"),
-            {"fields": ["criterion", "rubric", "reasoning", "rules", "metrics", "reference", "synthesise", "examples"]},
+            {
+                "classes": ["collapse"],
+                "fields": [
+                    "criterion",
+                    "rubric",
+                    "reasoning",
+                    "rules",
+                    "metrics",
+                    "reference",
+                    "synthesise",
+                    "examples",
+                ],
+            },
         ),
-        (gettext("Panel, cascade or debate"), {"fields": ["members", "calibration_votes", "rounds", "learn_from"]}),
+        (
+            gettext("Panel, cascade or debate"),
+            {"classes": ["collapse"], "fields": ["members", "calibration_votes", "rounds", "learn_from"]},
+        ),
         (
             gettext("Limits"),
             {
+                "classes": ["collapse"],
                 "fields": [
                     "sample_rate",
                     "unvoted_rate",
@@ -54,7 +70,7 @@ class JudgeAdmin(admin.ModelAdmin):
                     "output_price",
                     "context_tokens",
                     "recuse",
-                ]
+                ],
             },
         ),
     ]

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from arena import battles, voters
 from arena.api import BATTLE_ID
 from arena.errors import Conflict
-from arena.http import DatasetQuery, ErrorSerializer
+from arena.http import DatasetQuery, ErrorSerializer, refuse_misspelt
 from judges import disagreements, reasons
 from judges.query import AgreementQuery, DisagreementQuery, latest_agreement
 from judges.schema import AgreementSerializer, BattleVerdictSerializer, DisagreementsSerializer, GradesSerializer
@@ -22,6 +22,7 @@ from ratings.api import REPORT_REFUSALS, snapshot_response
 @api_view(["GET"])
 def agreement(request: Request) -> Response:
     """The trust report: how far each judge agrees with people, and where it is biased."""
+    refuse_misspelt(request.query_params, AgreementQuery().fields)
     return snapshot_response(latest_agreement(AgreementQuery.read(request.query_params)))
 
 

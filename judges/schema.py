@@ -48,14 +48,14 @@ class FindingSerializer(Serializer[Any]):
 
 class PositionSerializer(Serializer[Any]):
     first = ShareSerializer(help_text="Decisive calls won by the reply shown first.")
-    people = FloatField(allow_null=True, help_text="How often people chose that reply, where there was one order.")
+    humans = FloatField(allow_null=True, help_text="How often people chose that reply, where there was one order.")
     consistency = ShareSerializer()
     biased = BooleanField()
 
 
 class BothSerializer(Serializer[Any]):
     judge = ShareSerializer()
-    people = ShareSerializer()
+    humans = ShareSerializer()
 
 
 class PreferenceSerializer(BothSerializer):
@@ -66,11 +66,11 @@ class PreferenceSerializer(BothSerializer):
 
 class RatedTwiceSerializer(Serializer[Any]):
     model = CharField()
-    human = FloatField()
-    judge = FloatField()
+    human_rating = FloatField()
+    judge_rating = FloatField()
     human_rank = IntegerField()
     judge_rank = IntegerField()
-    error = FloatField(help_text="In points, once the judge's ratings have the people's spread.")
+    overrated_by = FloatField(help_text="In points, once the judge's ratings have the people's spread.")
 
 
 class RankingSerializer(Serializer[Any]):
@@ -93,7 +93,7 @@ class JudgeAgreementSerializer(SharesSerializer):
     confusion = ListField(
         child=ListField(child=IntegerField()), help_text="Votes by row, verdicts by column: A, tie, B."
     )
-    beside_people = BothSerializer(allow_null=True, help_text="Agreement without ties on battles with two votes.")
+    beside_humans = BothSerializer(allow_null=True, help_text="Agreement without ties on battles with two votes.")
     position = PositionSerializer()
     length = PreferenceSerializer(allow_null=True)
     family_name = CharField()

@@ -33,6 +33,7 @@ def judges_page(request: HttpRequest) -> HttpResponse:
         for each in Exam.objects.filter(version__in=versions.active_judges().values("version"))
     ]
     context = {**query, "latest": latest, "report": latest.result, "workloads": workloads, "exams": exams}
+    context["is_readable"] = query["dataset"].is_readable_by(request.user)
     return render(request, "judges/judges.html", {**context, "graders": grades.graders(query["dataset"])})
 
 
@@ -43,7 +44,15 @@ def judge_page(request: HttpRequest) -> HttpResponse:
     slices = {SLICES[kind]: rows for kind, rows in judge["slices"].items() if len(rows) > 1}
     confusion = zip(("A", gettext("a tie"), "B"), judge["confusion"], strict=True)
     return render(
-        request, "judges/judge.html", {**query, "judge": judge, "slices": slices.items(), "confusion": confusion}
+        request,
+        "judges/judge.html",
+        {
+            **query,
+            "judge": judge,
+            "slices": slices.items(),
+            "confusion": confusion,
+            "is_readable": query["dataset"].is_readable_by(request.user),
+        },
     )
 
 

@@ -7,7 +7,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from arena.http import ErrorSerializer
+from arena.http import ErrorSerializer, refuse_misspelt
 from ratings import board, scores
 from ratings.query import LeaderboardQuery, score_columns, shown
 from ratings.reports import Latest
@@ -25,12 +25,13 @@ def snapshot_response(latest: Latest, **more: Any) -> Response:
 
 @extend_schema(
     tags=["statistics"],
-    parameters=[LeaderboardQuery, OpenApiParameter("score", str, many=True, description="A benchmark to add.")],
+    parameters=[LeaderboardQuery, OpenApiParameter("scores", str, many=True, description="A benchmark to add.")],
     responses={200: LeaderboardSerializer, **REPORT_REFUSALS},
 )
 @api_view(["GET"])
 def leaderboard(request: Request) -> Response:
     """The newest snapshot of a leaderboard."""
+    refuse_misspelt(request.query_params, [*LeaderboardQuery().fields, "scores"])
     asked = shown(request.query_params)
     columns = score_columns(asked, request.query_params)
     return snapshot_response(asked.latest, scores=columns, available_scores=list(scores.available(asked.dataset)))
@@ -44,5 +45,6 @@ def leaderboard(request: Request) -> Response:
 @api_view(["GET"])
 def compare(request: Request) -> Response:
     """Two models: the chance of winning, whether the gap is significant, and how many votes would settle it."""
+    refuse_misspelt(request.query_params, LeaderboardQuery().fields)
     pair, asked = PairQuery.read(request.query_params), shown(request.query_params)
     return Response(board.compare(asked.board, **pair)) if asked.board else snapshot_response(asked.latest)

@@ -1,6 +1,7 @@
 """Turns votes into a leaderboard as JSON, and reads conclusions from one. It needs no database."""
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -15,12 +16,13 @@ from ratings.stats.assisted import Assisted, assist
 from ratings.stats.comparisons import Comparisons, Floats
 from ratings.stats.fitting import fit_bradley_terry, refit_over_time
 from ratings.stats.online import MAX_K, run_elo
-from ratings.stats.results import EloRatings, Gap, Ratings
+from ratings.stats.results import PROVISIONAL_BELOW, EloRatings, Gap, Ratings
 from ratings.stats.style import FEATURES
 from ratings.stats.sway import voter_sway
 
 # Beyond this, a snapshot keeps no matrix of gaps, and a gap's interval comes from the two ratings' own.
 MAX_MODELS_WITH_GAPS = 300
+LISTED_NAMESAKES = 5
 
 Board = dict[str, Any]
 
@@ -36,6 +38,7 @@ def build(
     """What is only needed for plots and comparisons is under "details". `judges` are for an assisted board."""
     _check(options)
     board: Board = {
+        "options": asdict(options),
         "votes": len(votes),
         "models": [],
         "notes": [],
@@ -46,6 +49,8 @@ def build(
         "details": {},
     }
     if not len(votes):
+        if options.period:
+            board["notes"].append(gettext("No votes fall in this period. Votes without a date are in none."))
         board["notes"] += [gettext("Judges can only assist people’s votes. Cast some at /review/.")] * (
             options.source == ASSISTED
         )
@@ -73,6 +78,7 @@ def build(
                 group=fit.group.max(),
             )
         )
+    board["notes"] += _namesakes(fit.models)
     board["models"] = fit.table(hide)
     position = {model: index for index, model in enumerate(fit.models)}
     sway = voter_sway(votes) if options.method == "bt" and not board["assistance"] else None
@@ -89,8 +95,11 @@ def _check(options: BoardOptions) -> None:
     if options.method == "elo" and options.source == ASSISTED:
         raise Refused(gettext("Judges can assist only the Bradley-Terry method."))
     if options.judge and options.source != ASSISTED:
-        raise Refused("judge names the one that assists, so it needs the assisted source.")
-    if options.daily_cap and not options.screen:
+        raise Refused(
+            "judge names the one that assists, so it needs the assisted source. For its own leaderboard, "
+            "make it the source."
+        )
+    if options.daily_votes and not options.screen:
         raise Refused(gettext("A daily cap is a rule of screening, so it needs --screen."))
     if not 0 < options.k <= MAX_K:
         raise Refused(gettext("K must be above 0 and at most {max_k}.", max_k=MAX_K))
@@ -111,6 +120,15 @@ def _bradley_terry(
         return fit_bradley_terry(votes, method, seed=options.seed), None
     except ArithmeticError as error:
         raise Refused(gettext("{error} No ranking is better than a wrong one.", error=error)) from None
+
+
+def _namesakes(models: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    return [
+        gettext("{first} and {second} are counted as two models. Is one a misspelling?", first=other, second=model)
+        for model in models
+        if (other := first.setdefault(re.sub(r"[\s_-]", "", model.casefold()), model)) != model
+    ][:LISTED_NAMESAKES]
 
 
 def _style(fit: Ratings) -> list[dict[str, Any]] | None:
@@ -141,6 +159,14 @@ def _details(
         else None,
         "history": [[None if math.isnan(x) else round(x, 1) for x in line] for line in history[:, order].T.tolist()],
     }
+
+
+def standings(board: Board, scores: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Flat rows, with a column for each benchmark."""
+    return [
+        row | {f"score: {each['name']}": each["models"].get(row["model"], {}).get("value") for each in scores}
+        for row in board["models"]
+    ]
 
 
 def position_of(board: Board, model: str) -> int:
@@ -191,9 +217,15 @@ def headline(board: Board) -> str:
         return ""
     settled = [index for index, row in enumerate(rows) if not row["provisional"] and row["group"] == rows[0]["group"]]
     if len(settled) < 2:
-        return gettext("It is too early to name a leader.")
+        needed = gettext(
+            "That takes two models with {votes} votes each, and a win and a loss.", votes=PROVISIONAL_BELOW
+        )
+        return gettext("It is too early to name a leader.") + " " + needed
     first, second = settled[:2]
-    words = _in_words(rows[first]["model"], rows[second]["model"], gap_between(board, first, second))
+    gap = gap_between(board, first, second)
+    words = _in_words(rows[first]["model"], rows[second]["model"], gap)
+    if gap and gap.significant and rows[second]["upper"] >= rows[first]["lower"]:
+        words += " " + gettext("The ranges of ranks are more cautious, and still overlap.")
     return gettext("Provisional models aside, {words}", words=words) if second > 1 else words
 
 
@@ -212,7 +244,7 @@ def _in_words(first: str, second: str, gap: Gap | None) -> str:
         other=other,
         points=abs(gap.points),
         margin=gap.half_width,
-        chance=max(gap.chance, 1 - gap.chance),
+        chance=max(gap.win_chance, 1 - gap.win_chance),
     )
     if gap.significant:
         return lead + " " + gettext("That is more than chance would explain.")

@@ -4,13 +4,12 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
-import pyarrow as pa
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from rest_framework import serializers
 
 from arena.errors import Conflict, NotFound
-from arena.formats.writers import write_csv
+from arena.formats.writers import rows_as_csv
 from arena.http import Query
 from arena.text.translation import gettext
 from ratings import board as boards
@@ -51,15 +50,9 @@ def table(request: HttpRequest) -> HttpResponse:
     """The standings, or with `model` that model's record against the others."""
     asked = shown(request.GET)
     board, model = ready_board(asked), request.GET.get("model")
-    columns = score_columns(asked, request.GET)
-    standings = [
-        {**row, **{f"score: {each['name']}": each["models"].get(row["model"], {}).get("value") for each in columns}}
-        for row in board["models"]
-    ]
-    rows = head_to_head(board, model) if model else standings
-    schema = pa.schema((name, pa.null()) for row in rows[:1] for name in row)
+    rows = head_to_head(board, model) if model else boards.standings(board, score_columns(asked, request.GET))
     disposition = content_disposition_header(True, "head-to-head.csv" if model else "leaderboard.csv")
-    return HttpResponse(write_csv(schema, [rows]), "text/csv", headers={"Content-Disposition": disposition})
+    return HttpResponse(rows_as_csv(rows), "text/csv", headers={"Content-Disposition": disposition})
 
 
 def plot(request: HttpRequest, name: str, filetype: str) -> HttpResponse:

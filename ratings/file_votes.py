@@ -42,7 +42,7 @@ def read_judges(file: VoteFile, options: BoardOptions) -> dict[str, Comparisons]
     return {name: read(file, replace(options, source=name)) for name in names}
 
 
-def read_screened(file: VoteFile, options: BoardOptions, daily_cap: int | None) -> tuple[Comparisons, dict[str, Any]]:
+def read_screened(file: VoteFile, options: BoardOptions, daily_votes: int | None) -> tuple[Comparisons, dict[str, Any]]:
     """The votes that the rules of exclusion leave, and a summary of the rest. The rules see the whole file."""
     spoilt: list[set[str]] = []
     in_slice: list[bool] = []
@@ -54,7 +54,7 @@ def read_screened(file: VoteFile, options: BoardOptions, daily_cap: int | None) 
         in_slice.append(_in_slice(record, options))
 
     votes = _from_records(file, BoardOptions(style_control=options.style_control), note)
-    found = patterns.find(votes, daily_cap=daily_cap)
+    found = patterns.find(votes, daily_votes=daily_votes)
     found |= {reason: np.array([reason in each for each in spoilt], bool) for reason in ("identified", "failed")}
     excluded = np.any(list(found.values()), axis=0)
     summary = patterns.summary({reason: int(applies.sum()) for reason, applies in found.items()}, int(excluded.sum()))

@@ -29,7 +29,7 @@ def current(dataset: Dataset, options: BoardOptions, *, history: bool = False) -
     catalog = {model.name: model for model in ChatModel.objects.all()}
     hide = {name for name, model in catalog.items() if options.hide_retired and model.is_retired}
     by_people = options.source in (HUMAN, ASSISTED)
-    more = screening.unrecorded(dataset, options.daily_cap) if options.screen and by_people else {}
+    more = screening.unrecorded(dataset, options.daily_votes) if options.screen and by_people else {}
     without = np.concatenate(list(more.values())) if more else None
     if options.source == ASSISTED:
         votes = dataset_votes.read(dataset, replace(options, source=HUMAN), without)

@@ -37,7 +37,7 @@ class BoardOptions:
     until: str = ""
     hide_retired: bool = False
     screen: bool = False
-    daily_cap: int = 0  # With `screen`.
+    daily_votes: int = 0  # With `screen`.
 
     @property
     def is_sliced(self) -> bool:

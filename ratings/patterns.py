@@ -16,7 +16,7 @@ REPEATS_ALLOWED = 25
 REPEATS_MULTIPLE = 10
 
 
-def find(votes: Comparisons, *, repeats: bool = True, daily_cap: int | None = None) -> dict[str, Ints]:
+def find(votes: Comparisons, *, repeats: bool = True, daily_votes: int | None = None) -> dict[str, Ints]:
     """For each reason, (votes,) whether it applies."""
     found = {"implausible": np.zeros(len(votes), bool), "repeated": np.zeros(len(votes), bool)}
     if votes.voter is not None:
@@ -26,11 +26,11 @@ def find(votes: Comparisons, *, repeats: bool = True, daily_cap: int | None = No
         earlier, counts = _earlier_equals(votes.prompt[own])
         usual = np.sort(counts)[(len(counts) - 1) // 2] if len(counts) else 0
         found["repeated"][own] = earlier >= max(REPEATS_ALLOWED, REPEATS_MULTIPLE * usual)
-    if daily_cap and votes.voter is not None and votes.tstamp is not None:
+    if daily_votes and votes.voter is not None and votes.tstamp is not None:
         dated = np.flatnonzero((votes.voter != MISSING) & ~np.isnan(votes.tstamp))
         days = votes.voter[dated].astype("i8") << 24 | (votes.tstamp[dated] // 86_400).astype("i8")
         found["capped"] = np.zeros(len(votes), bool)
-        found["capped"][dated] = _earlier_equals(days)[0] >= daily_cap
+        found["capped"][dated] = _earlier_equals(days)[0] >= daily_votes
     return found
 
 

@@ -55,8 +55,8 @@ class Shown:
 
 
 def score_columns(asked: Shown, given: Any) -> list[dict[str, Any]]:
-    """The benchmarks that a request names with `score`, set against the dataset's plain leaderboard."""
-    if not (names := given.getlist("score")):
+    """The benchmarks that a request names with `scores`, set against the dataset's plain leaderboard."""
+    if not (names := given.getlist("scores")):
         return []
     return scores.beside(reports.latest("leaderboard", asked.dataset, {}).result, asked.dataset, names)
 

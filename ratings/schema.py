@@ -85,8 +85,9 @@ class ScoreColumnSerializer(serializers.Serializer[Any]):
 
 
 class LeaderboardSerializer(SnapshotSerializer):
+    options = serializers.DictField(help_text="The method, source and slice.")
     assistance = AssistanceSerializer(allow_null=True, help_text="Null unless judges changed these ratings.")
-    scores = ScoreColumnSerializer(many=True, help_text="Those named with `score`.")
+    scores = ScoreColumnSerializer(many=True, help_text="Those named with `scores`.")
     excluded = ExcludedSerializer(allow_null=True)
     available_scores = serializers.ListField(child=serializers.CharField())
     votes = serializers.IntegerField()
@@ -106,7 +107,7 @@ class PairQuery(Query):
 class GapSerializer(serializers.Serializer[Any]):
     points = serializers.FloatField()
     half_width = serializers.FloatField()
-    chance = serializers.FloatField(help_text="That the first wins, a tie counting half.")
+    win_chance = serializers.FloatField(help_text="That the first wins, a tie counting half.")
     significant = serializers.BooleanField()
     votes_to_settle = serializers.IntegerField(allow_null=True)
 

@@ -36,10 +36,10 @@ def screen_imports(dataset: Dataset) -> None:
     compute(dataset)
 
 
-def unrecorded(dataset: Dataset, daily_cap: int | None) -> dict[str, Ints]:
+def unrecorded(dataset: Dataset, daily_votes: int | None) -> dict[str, Ints]:
     """For each reason, the keys of the votes that it would exclude and that the ledger does not mention for it."""
     rows = columns.every(sources.human(dataset))
-    found = _of_text(dataset, rows) | _patterns(dataset, rows, daily_cap)
+    found = _of_text(dataset, rows) | _patterns(dataset, rows, daily_votes)
     ledger = Exclusion.objects.filter(vote__dataset=dataset).exclude(lifted__isnull=False, pardoned=False)
     return {
         reason: np.setdiff1d(rows["id"][applies], list(ledger.filter(reason=reason).values_list("vote", flat=True)))
@@ -55,7 +55,7 @@ def summary(dataset: Dataset, more: dict[str, Ints]) -> dict[str, Any]:
     return patterns.summary(counts, len(np.unique(every)))
 
 
-def _patterns(dataset: Dataset, rows: columns.Rows, daily_cap: int | None = None) -> dict[str, Ints]:
+def _patterns(dataset: Dataset, rows: columns.Rows, daily_votes: int | None = None) -> dict[str, Ints]:
     # A vote on named models is not blind, so it says nothing about how its voter judges.
     named = Exclusion.objects.in_force().filter(vote__dataset=dataset, reason__in=["named", "revised"])
     blind = ~np.isin(rows["id"], np.fromiter(named.values_list("vote", flat=True), "i8"))
@@ -67,7 +67,7 @@ def _patterns(dataset: Dataset, rows: columns.Rows, daily_cap: int | None = None
         b=np.where(swapped, votes.a, votes.b),
         outcome=np.where(swapped, A_WINS - votes.outcome, votes.outcome),
     )
-    found = patterns.find(as_seen.only_seen(), repeats=not dataset.is_prompt_set, daily_cap=daily_cap)
+    found = patterns.find(as_seen.only_seen(), repeats=not dataset.is_prompt_set, daily_votes=daily_votes)
     trusted = Voter.objects.filter(dataset=dataset, standing=Voter.Standing.TRUSTED).values_list("pk", flat=True)
     found["implausible"] &= ~np.isin(rows["voter"], [MISSING, *trusted])
     for reason, applies in found.items():

@@ -42,7 +42,7 @@ class PageQuery(Query):
 def leaderboard_page(request: HttpRequest) -> HttpResponse:
     asked, page = shown(request.GET), PageQuery.read(request.GET)
     context = {**_shared(asked), **page, "tabs": TABS, "judges": sources.assistants(asked.dataset)}
-    context |= {"benchmarks": list(scores.available(asked.dataset)), "chosen_scores": request.GET.getlist("score")}
+    context |= {"benchmarks": list(scores.available(asked.dataset)), "chosen_scores": request.GET.getlist("scores")}
     try:
         board = asked.board
     except Refused as refusal:

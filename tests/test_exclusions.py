@@ -108,9 +108,9 @@ def test_files_and_imports_are_screened_only_when_asked_and_all_ways_agree(rigge
         }
     assert max(plain[0]["models"], key=lambda each: each["voter_sway"])["model"] == "m3"
     assert not Vote.objects.filter(dataset__name="d", exclusions__isnull=False).exists()
-    assert "over the daily cap" in command("leaderboard", rigged_file, "--screen", "--daily-cap", "100")
+    assert "over the daily cap" in command("leaderboard", rigged_file, "--screen", "--daily-votes", "100")
     with pytest.raises(CommandError, match="needs --screen"):
-        command("leaderboard", rigged_file, "--daily-cap", "100")
+        command("leaderboard", rigged_file, "--daily-votes", "100")
 
 
 @pytest.mark.parametrize("name", ["mt_bench/human.parquet", "llmfao/crowd-comparisons.csv"])

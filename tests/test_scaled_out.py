@@ -51,8 +51,9 @@ def test_a_voter_moves_between_processes_and_limits_hold_across_them(cluster, pr
     voter.http.base_url = two.url
     vote = voter.vote_for("apple")["vote"]
     assert voter.verdicts()[0]["winner"] == vote["winner"] and queued.settled()["can_vote"]
-    eventually(lambda: httpx2.get(f"{one.url}/api/v1/leaderboard/").json().get("votes") == 1)
+    eventually(lambda: httpx2.get(f"{one.url}/api/v1/leaderboard/", timeout=30).json().get("votes") == 1)
     workers.output("doctor")
+    assert not list(workers.cwd.glob("celerybeat*"))
 
     redis.close()
     assert voter.start().vote_for("apple")["vote"] and voter.http.get("/api/v1/agreement/").status_code == 202

@@ -63,8 +63,8 @@ def test_tables_become_columns_with_their_rank_correlation(ranked, command, save
     assert "80.50" not in computed(client, "/leaderboard/", dataset="d").text
     page = client.get("/leaderboard/", {"dataset": "d", "score": ["MMLU"]}).text
     assert "80.50" in page and "rank correlation of <b>0.50</b>" in page
-    assert client.get("/api/v1/leaderboard/?dataset=d&score=Latency&score=MMLU").json()["scores"] == columns
-    assert ",80.5" in client.get("/leaderboard/table.csv?dataset=d&score=MMLU").text
+    assert client.get("/api/v1/leaderboard/?dataset=d&scores=Latency&scores=MMLU").json()["scores"] == columns
+    assert ",80.5" in client.get("/leaderboard/table.csv?dataset=d&scores=MMLU").text
 
 
 @pytest.mark.parametrize(

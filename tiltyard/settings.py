@@ -106,7 +106,7 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "arena.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 5, "queue": "sweep"}}
 }
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+
 
 INSTALLED_APPS = [
     "tiltyard",
@@ -265,6 +265,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        # The response says what to do about it, and the log would name the wrong setting.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         "psycopg.pool": {"level": "ERROR"},
         "tiltyard.requests": {"level": "INFO" if LOG_FORMAT == "json" else "WARNING"},
     },

@@ -21,8 +21,9 @@ from tiltyard import data_page
 from tiltyard.accounts import first_admin, own_data
 from tiltyard.dashboard import views as dashboard
 from tiltyard.exports import api as exports
-from tiltyard.operations import health, metrics
+from tiltyard.operations import metrics
 from tiltyard.prompt_sets import views as prompt_sets
+from tiltyard.web import errors
 
 admin.site.site_header = admin.site.site_title = "Tiltyard admin"
 admin.site.index_title = "Endpoints, models and judges"
@@ -51,7 +52,7 @@ api = [
     path("", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
 ]
 
-handler500 = health.server_error
+handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.server_error
 
 urlpatterns = [
     path("", arena.views.battle_page, name="arena"),

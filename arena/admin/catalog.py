@@ -15,7 +15,7 @@ from django.utils.html import format_html
 from arena import catalog
 from arena.models import ChatModel, Endpoint
 from arena.models.catalog import NAME_LENGTH
-from arena.providers import ProviderError, blocking
+from arena.providers import Fault, ProviderError, blocking
 from arena.text.translation import gettext
 
 
@@ -62,8 +62,12 @@ class EndpointAdmin(admin.ModelAdmin):
         try:
             offered = [each for each in blocking.list_models(endpoint.server()) if len(each) <= NAME_LENGTH]
         except ProviderError as error:
+            advice = (
+                gettext("Check its base URL, which usually ends in /v1.") if error.fault == Fault.NO_MODEL else error
+            )
             messages.error(
-                request, gettext("{endpoint} did not list its models. {error}", endpoint=endpoint, error=error)
+                request,
+                gettext("The endpoint {endpoint} did not list its models. {advice}", endpoint=endpoint, advice=advice),
             )
             return redirect("admin:arena_endpoint_changelist")
         if request.method == "POST":
@@ -73,6 +77,7 @@ class EndpointAdmin(admin.ModelAdmin):
         added = set(endpoint.chatmodel_set.values_list("model", flat=True))
         context = {
             "title": gettext("Models on {endpoint}", endpoint=endpoint),
+            "endpoint": endpoint,
             "offered": [(each, each in added) for each in offered],
         }
         return render(request, "admin/pick_models.html", {**self.admin_site.each_context(request), **context})
@@ -102,7 +107,8 @@ class ChatModelForm(forms.ModelForm):
 class ChatModelAdmin(admin.ModelAdmin):
     form = ChatModelForm
     actions = [test_model]
-    list_display = ["name", "endpoint", "model", "weight", "active", "health"]
+    list_display = ["name", "endpoint", "model", "input_price", "output_price", "weight", "active", "health"]
+    list_editable = ["input_price", "output_price"]
     list_filter = ["active", "endpoint"]
     list_select_related = ["endpoint"]
     search_fields = ["name", "model"]
@@ -117,5 +123,5 @@ class ChatModelAdmin(admin.ModelAdmin):
         return gettext("Resting. {last_error}", last_error=model.last_error) if resting else model.last_error
 
     def save_model(self, request: HttpRequest, obj: ChatModel, form: forms.ModelForm, change: bool) -> None:
-        if retired := catalog.save_model(obj, same_model=form.cleaned_data["same_model"]):
+        if retired := catalog.save_model(obj, same_model=form.cleaned_data.get("same_model", False)):
             messages.info(request, gettext("The votes so far now belong to {retired}.", retired=retired))

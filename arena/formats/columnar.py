@@ -40,5 +40,5 @@ def read_columns(file: VoteFile, allowed: set[str]) -> dict[str, pa.ChunkedArray
 
 def _known(file: VoteFile, names: list[str], allowed: set[str]) -> dict[str, str] | None:
     found = columns.find(names, file.options.columns)
-    is_plain = len(set(names)) == len(names) and not Table(file.options).lacking(names)
+    is_plain = len(set(names)) == len(names) and not Table(file.options).lacking(names) and not columns.tallies(names)
     return found if is_plain and found.keys() <= allowed else None

@@ -32,12 +32,20 @@ SPELLINGS = {
 }
 
 
+# A summary with one row for many votes has one of these.
+_TALLIES = {"count", "counts", "n", "votes", "weight", "frequency"}
+
+
 def simplified(name: str) -> str:
     """Without letter case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 _SIMPLIFIED = {ours: [simplified(each) for each in theirs.split()] for ours, theirs in SPELLINGS.items()}
+
+
+def tallies(names: Iterable[str]) -> list[str]:
+    return [name for name in names if simplified(name) in _TALLIES]
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:

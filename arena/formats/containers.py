@@ -31,6 +31,8 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
 _TOO_LONG = f"is longer than the limit of {MAX_ROW_CHARS:,} characters."
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(r'\[\s*([{\[\]]|$)|\{\s*["}]')
+# Comments, and the fence around a file that was pasted from a chat.
+_ASIDES = re.compile(r"(?:\s*+(?:```|#|//).*+)*+\s*+")
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
@@ -73,7 +75,8 @@ def _decoded(file: IO[bytes], encoding: str | None) -> tuple[IO[str], str]:
     """The text, and how it begins."""
     start = peek(file)
     encoding = encoding or json.detect_encoding(start)
-    return io.TextIOWrapper(file, encoding, newline=""), start.decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
+    opening = start.decode(encoding, "ignore").lstrip("\ufeff")
+    return io.TextIOWrapper(file, encoding, newline=""), _ASIDES.sub("", opening, count=1)
 
 
 @contextmanager
@@ -175,7 +178,7 @@ def _json(text: IO[str], opening: str) -> Iterator[Row]:
 
 def _json_lines(text: IO[str]) -> Iterator[tuple[str, int, Any]]:
     for number, line in enumerate(_lines(text), 1):
-        if line.strip():
+        if not _ASIDES.fullmatch(line):
             try:
                 yield "line", number, json.loads(line)
             except (ValueError, RecursionError) as error:

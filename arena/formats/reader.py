@@ -35,9 +35,11 @@ class Reading:
     invalid: int = 0
     problems: list[str] = field(default_factory=list)
     respelt: dict[str, str] = field(default_factory=dict)
+    tallies: list[str] = field(default_factory=list)
 
     def remarks(self) -> list[str]:
         lines = [f"Passed over {count:,}: {why}." for why, count in self.passed_over.items()]
+        lines += [f"Each row counts as one vote; the column {name!r} is not used." for name in self.tallies]
         if self.invalid:
             lines.append(f"Skipped {self.invalid:,} invalid:")
             lines += [f"  {problem}" for problem in self.problems]
@@ -97,7 +99,7 @@ class VoteFile:
 
     def _note_invalid(self, problem: str) -> None:
         if not self.options.skip_invalid:
-            raise Refused(f"{problem} (--skip-invalid goes on without such rows.)")
+            raise Refused(f"{problem} (--skip-invalid goes on without such rows, which can shift the ratings.)")
         self.reading.invalid += 1
         if len(self.reading.problems) < LISTED_PROBLEMS:
             self.reading.problems.append(problem)
@@ -114,4 +116,5 @@ class VoteFile:
             example = " ".join(f"{name}=COLUMN" for name in lacking)
             raise Refused(f"it has no {wanted} column, only {present}. Name the right one with --columns {example}.")
         self.reading.layout = layout.description
+        self.reading.tallies = columns.tallies(name for name in row if name not in self.options.columns.values())
         return layout

@@ -10,7 +10,7 @@ from arena.formats.records import BadRow
 _SPELLINGS = {
     "model_a": "model_a a left leftvote first model_1 a_is_better response_a answer_a assistant_a winner_model_a",
     "model_b": "model_b b right rightvote second model_2 b_is_better response_b answer_b assistant_b winner_model_b",
-    "tie": "tie tied draw equal tievote both_good winner_tie",
+    "tie": "tie tied draw equal same about_the_same no_preference equally_good tievote both_good winner_tie",
     "both_bad": "both_bad tie_(bothbad) both_are_bad bothbad_vote neither",
     "inconsistent": "inconsistent tie_(inconsistent)",
 }

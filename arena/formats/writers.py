@@ -37,6 +37,11 @@ def write_csv(schema: pa.Schema, batches: Iterable[Batch]) -> Iterator[bytes]:
         yield _csv_lines([_cell(row[name]) for name in names] for row in batch).encode()
 
 
+def rows_as_csv(rows: Batch) -> bytes:
+    """A small table, whose columns are the first row's keys."""
+    return b"".join(write_csv(pa.schema((name, pa.null()) for row in rows[:1] for name in row), [rows]))
+
+
 def write_parquet(schema: pa.Schema, batches: Iterable[Batch]) -> Iterator[bytes]:
     sink = io.BytesIO()
     group: list[pa.RecordBatch] = []

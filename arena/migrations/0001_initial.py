@@ -65,14 +65,17 @@ class Migration(migrations.Migration):
                 (
                     "base_url",
                     models.CharField(
-                        max_length=500, validators=[arena.models.catalog.validate_base_url], verbose_name="base URL"
+                        help_text="It usually ends in /v1.",
+                        max_length=500,
+                        validators=[arena.models.catalog.validate_base_url],
+                        verbose_name="base URL",
                     ),
                 ),
                 (
                     "api_key_env",
                     models.CharField(
                         blank=True,
-                        help_text="The name of the environment variable that holds the key. Empty for a keyless server.",
+                        help_text="The name of the environment variable that holds the key. Empty for a keyless server. Set it before you start the site.",
                         max_length=100,
                         validators=[arena.models.catalog.validate_key_variable],
                         verbose_name="key variable",

@@ -83,13 +83,18 @@ class Configured(models.Model):
 
 
 class Endpoint(Configured):
-    base_url = models.CharField("base URL", max_length=500, validators=[validate_base_url])
+    base_url = models.CharField(
+        "base URL", max_length=500, validators=[validate_base_url], help_text=gettext("It usually ends in /v1.")
+    )
     api_key_env = models.CharField(
         "key variable",
         max_length=100,
         blank=True,
         validators=[validate_key_variable],
-        help_text=gettext("The name of the environment variable that holds the key. Empty for a keyless server."),
+        help_text=gettext(
+            "The name of the environment variable that holds the key. Empty for a keyless server. "
+            "Set it before you start the site."
+        ),
     )
     first_token_timeout = models.FloatField(default=60, validators=_SECONDS, help_text=gettext("In seconds."))
     total_timeout = models.FloatField(default=300, validators=_SECONDS, help_text=gettext("In seconds."))

@@ -80,6 +80,10 @@ class Dataset(models.Model):
     def names(cls) -> list[str]:
         return [LIVE, *cls.objects.exclude(name=LIVE).values_list("name", flat=True)]
 
+    def others_with_votes(self) -> list[str]:
+        """For pointing the way, if this one has none."""
+        return [] if self.votes.exists() else [each.name for each in Dataset.objects.all() if each.votes.exists()]
+
     @classmethod
     def revise(cls, keys: Any) -> None:
         cls.everything.filter(pk__in=keys).update(revision=models.F("revision") + 1)

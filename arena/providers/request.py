@@ -40,7 +40,9 @@ class Server:
             return ""
         key = os.environ.get(self.api_key_env, "").strip() if may_hold_key(self.api_key_env) else ""
         if not key:
-            raise ProviderError(Fault.KEY, f"The environment variable {self.api_key_env} is not set.")
+            raise ProviderError(
+                Fault.KEY, f"The environment variable {self.api_key_env} is not set. Set it, and restart."
+            )
         if not (key.isascii() and key.isprintable()):
             raise ProviderError(Fault.KEY, f"{self.api_key_env} holds characters that no key has.")
         return key

@@ -53,7 +53,7 @@ def position(bench: Bench) -> dict[str, Any]:
     )
     return {
         "first": picks,
-        "people": people,
+        "humans": people,
         "consistency": agreement.share(inconsistent == 0, both_orders, ids),
         "biased": biased,
     }
@@ -83,7 +83,7 @@ def preference(bench: Bench, side: Ints) -> dict[str, Any] | None:
     suspected = bool(leans and is_clear(excess) and abs(excess.value) >= MIN_EXCESS and tested.sum() >= MIN_VOTES)
     return {
         "judge": agreement.share(judge, np.ones_like(judge), ids),
-        "people": agreement.share(human, np.ones_like(human), ids),
+        "humans": agreement.share(human, np.ones_like(human), ids),
         "excess": excess._asdict(),
         "suspected": suspected,
         "biased": suspected and is_clear(own) and own.value * excess.value > 0,

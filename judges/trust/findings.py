@@ -12,7 +12,8 @@ Finding = dict[str, Any]
 
 
 def of(judge: dict[str, Any]) -> list[Finding]:
-    found = [_agreement(judge), *_biases(judge), _ranking(judge["leaderboard"]), _failures(judge)]
+    ranking = _ranking(judge["leaderboard"]) if judge["with_ties"]["total"] >= MIN_VOTES else None
+    found = [_agreement(judge), *_biases(judge), ranking, _failures(judge)]
     return [each for each in found if each]
 
 
@@ -21,7 +22,7 @@ def _finding(topic: str, text: str, *, warning: bool = False) -> Finding:
 
 
 def _agreement(judge: dict[str, Any]) -> Finding:
-    votes, decisive, peers = judge["with_ties"]["total"], judge["without_ties"], judge["beside_people"]
+    votes, decisive, peers = judge["with_ties"]["total"], judge["without_ties"], judge["beside_humans"]
     if votes < MIN_VOTES:
         return _finding(
             "agreement",
@@ -44,9 +45,9 @@ def _agreement(judge: dict[str, Any]) -> Finding:
     if not peers:
         return _finding(
             "agreement",
-            rate + " " + gettext("Too few battles have two votes to say how often people agree with each other."),
+            rate + " " + gettext("Too few battles have two votes to compare that with how often people agree."),
         )
-    ours, theirs = peers["judge"], peers["people"]
+    ours, theirs = peers["judge"], peers["humans"]
     apart = abs(ours["rate"] - theirs["rate"]) > max(
         0.04, ((ours["upper"] - ours["lower"]) ** 2 + (theirs["upper"] - theirs["lower"]) ** 2) ** 0.5 / 2
     )
@@ -56,7 +57,11 @@ def _agreement(judge: dict[str, Any]) -> Finding:
         text = gettext("It agrees with people more often than they agree with each other")
     else:
         text = gettext("It agrees with people less often than they agree with each other")
-    text += gettext(": {ours:.0%} against {theirs:.0%}, ties aside.", ours=ours["rate"], theirs=theirs["rate"])
+    text += gettext(
+        ": {ours:.0%} against {theirs:.0%}, ties aside, on battles with two votes.",
+        ours=ours["rate"],
+        theirs=theirs["rate"],
+    )
     return _finding("agreement", text, warning=apart and ours["rate"] < theirs["rate"])
 
 
@@ -80,7 +85,7 @@ def _biases(judge: dict[str, Any]) -> list[Finding]:
         ("family", gettext("its own {family_name} family", **judge)),
     ):
         if (bias := judge[topic]) and bias["suspected"]:
-            ours, theirs = (bias[who]["rate"] or 0 for who in ("judge", "people"))
+            ours, theirs = (bias[who]["rate"] or 0 for who in ("judge", "humans"))
             if bias["excess"]["value"] > 0:
                 text = gettext("It favours {trait} more than people do", trait=trait)
             else:
@@ -88,7 +93,7 @@ def _biases(judge: dict[str, Any]) -> list[Finding]:
             text += gettext(": {ours:.0%} of its picks against {theirs:.0%} of theirs.", ours=ours, theirs=theirs)
             doubt = "" if bias["biased"] else " " + gettext("Being surer of the stronger models could explain that.")
             found.append(_finding(topic, text + doubt, warning=bias["biased"]))
-    baseline, decisive = judge["length"] and judge["length"]["people"], judge["without_ties"]
+    baseline, decisive = judge["length"] and judge["length"]["humans"], judge["without_ties"]
     if baseline and decisive["total"] >= MIN_VOTES and decisive["upper"] < (baseline["lower"] or 0):
         text = gettext(
             "Always choosing the longer reply would agree with people more often: {rate:.0%}.", rate=baseline["rate"]
@@ -107,11 +112,11 @@ def _ranking(leaderboard: dict[str, Any] | None) -> Finding | None:
         correlation=correlation,
     )
     for row in leaderboard["misjudged"][:1]:
-        if row["error"] > 0:
+        if row["overrated_by"] > 0:
             errs = gettext("It errs most on {model}, which it overrates by {points:.0f} points.")
         else:
             errs = gettext("It errs most on {model}, which it underrates by {points:.0f} points.")
-        text += " " + errs.format(model=row["model"], points=abs(row["error"]))
+        text += " " + errs.format(model=row["model"], points=abs(row["overrated_by"]))
     return _finding("ranking", text)
 
 

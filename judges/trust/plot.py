@@ -16,10 +16,14 @@ def draw(judge: dict[str, Any], *, theme: str, filetype: str) -> bytes:
         axes.axline((1000, 1000), slope=1, lw=1, ls="--", color=colours[0], alpha=0.6)
         for row in board["models"]:
             misjudged = row in board["misjudged"]
-            axes.plot(row["human"], row["judge"], "o", ms=5, color=colours[2 if misjudged else 0])
+            axes.plot(row["human_rating"], row["judge_rating"], "o", ms=5, color=colours[2 if misjudged else 0])
             if misjudged or len(board["models"]) <= 12:
                 axes.annotate(
-                    plots.label(row), (row["human"], row["judge"]), (6, -3), textcoords="offset points", size=8
+                    plots.label(row),
+                    (row["human_rating"], row["judge_rating"]),
+                    (6, -3),
+                    textcoords="offset points",
+                    size=8,
                 )
         axes.set(xlabel=gettext("Rating from people’s votes"), ylabel=gettext("Rating from the judge’s verdicts"))
         axes.grid()

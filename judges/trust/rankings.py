@@ -31,11 +31,11 @@ def compare(bench: Bench) -> dict[str, Any] | None:
     models = [
         {
             "model": human.models[index],
-            "human": float(x[i]),
-            "judge": float(y[i]),
+            "human_rating": float(x[i]),
+            "judge_rating": float(y[i]),
             "human_rank": int(ranks[0][i]),
             "judge_rank": int(ranks[1][i]),
-            "error": float(error[i]),
+            "overrated_by": float(error[i]),
         }
         for i, index in enumerate(main)
     ]

@@ -49,7 +49,7 @@ def _judge(bench: Bench) -> dict[str, Any]:
         "first_position_rate": position["first"]["rate"],
         "order_consistency": position["consistency"]["rate"],
         "confusion": agreement.confusion(human, judge)[::-1, ::-1].tolist(),
-        "beside_people": _beside_people(bench),
+        "beside_humans": _beside_humans(bench),
         "position": position,
         "length": biases.preference(bench, bench.people.longer),
         "family_name": family,
@@ -65,7 +65,7 @@ def _judge(bench: Bench) -> dict[str, Any]:
     return {**report, "findings": findings.of(report)}
 
 
-def _beside_people(bench: Bench) -> dict[str, agreement.Share] | None:
+def _beside_humans(bench: Bench) -> dict[str, agreement.Share] | None:
     """Judge and people on the very same battles: those that it ruled on and that have two votes."""
     items = bench.people.items[bench.scored]
     _, index, votes = np.unique(items, return_inverse=True, return_counts=True)
@@ -73,7 +73,7 @@ def _beside_people(bench: Bench) -> dict[str, agreement.Share] | None:
     ids = [each[shared] for each in bench.ids]
     both = {
         "judge": agreement.between(bench.human[shared], bench.judge[shared], ids)["without_ties"],
-        "people": agreement.within(items[shared], bench.human[shared], ids[0])["without_ties"],
+        "humans": agreement.within(items[shared], bench.human[shared], ids[0])["without_ties"],
     }
     return both if all(each["total"] >= biases.MIN_VOTES for each in both.values()) else None
 

@@ -33,7 +33,7 @@ class Estimate:
 
     def __str__(self) -> str:
         cost = "set its prices for a cost" if self.cost is None else f"about ${self.cost:,.2f}"
-        return f"{self.calls:,} calls, about {self.prompt_tokens:,} prompt tokens; {cost}."
+        return f"{self.calls:,} call{'s' * (self.calls != 1)}, about {self.prompt_tokens:,} prompt tokens; {cost}."
 
 
 def of_missing(dataset: Dataset, judge: Judge, *, sampled: bool = True) -> Estimate:

@@ -34,7 +34,7 @@ class Gap:
 
     points: float
     half_width: float  # of the gap's 95% interval
-    chance: float  # that the first wins, a tie counting half
+    win_chance: float  # that the first wins, a tie counting half
     significant: bool
     votes_to_settle: int | None  # 0 if it is settled, and None if no realistic number would do
 

@@ -68,7 +68,7 @@ def test_hostile_text_stays_text_everywhere(browser, site, provider, save):
     check()
 
     query = f"?dataset={quote(HOSTILE)}&judge={quote(HOSTILE + 'r')}&model={quote(HOSTILE + 'a')}"
-    query += f"&ties=true&score={quote(HOSTILE)}"
+    query += f"&ties=true&scores={quote(HOSTILE)}"
     reports = [
         "leaderboard/",
         "leaderboard/model/",

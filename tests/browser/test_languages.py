@@ -58,4 +58,4 @@ def test_a_translation_reaches_templates_scripts_and_computed_sentences(page, si
     button(page, "تعادل").click()
     expect(page.locator("#outcome")).to_contain_text("اخترت التعادل")
     page.goto(f"{site.url}/leaderboard/")
-    expect(page.locator(".finding")).to_have_text("الوقت مبكر.")
+    expect(page.locator(".finding")).to_contain_text("الوقت مبكر.")

@@ -159,7 +159,7 @@ def test_the_votes_said_to_settle_a_gap_about_settle_it():
         return bradley_terry(["x"] * votes, ["y"] * votes, np.arange(votes) < 0.55 * votes).compare("x", "y")
 
     first = gap(100)
-    assert (first.significant, first.chance) == (False, pytest.approx(0.55, abs=0.015))
+    assert (first.significant, first.win_chance) == (False, pytest.approx(0.55, abs=0.015))
     assert gap(100 + int(first.votes_to_settle * 1.6)).significant
     assert not gap(100 + first.votes_to_settle // 2).significant
 

@@ -78,6 +78,7 @@ def models() -> list[dict[str, Any]]:
         {
             "model": each,
             **dict(zip(("replies", "failed"), counts.get(each.pk, (0, 0)), strict=True)),
+            "priced": each.cost(1, 1) is not None,
             "spent": spent.get(budget.key_of(each), 0),
         }
         for each in pairing.contestants()
@@ -88,7 +89,12 @@ def judges() -> list[dict[str, Any]]:
     waiting = dict(JudgeJob.objects.filter(due_at__isnull=False).values_list("version").annotate(Count("pk")))
     spent = _spent_today()
     return [
-        {"judge": each, "waiting": waiting.get(each.version_id or 0, 0), "spent": spent.get(budget.key_of(each), 0)}
+        {
+            "judge": each,
+            "waiting": waiting.get(each.version_id or 0, 0),
+            "priced": each.cost(1, 1) is not None,
+            "spent": spent.get(budget.key_of(each), 0),
+        }
         for each in active_judges()
     ]
 
@@ -104,9 +110,7 @@ def warnings(policy: Policy, recent: list[Day], by_model: list[dict[str, Any]]) 
         )
     if policy.daily_budget is not None and today.spent >= 0.9 * policy.daily_budget:
         found.append(gettext("The site has spent nine tenths or more of today’s budget."))
-    if policy.daily_budget is not None and (
-        free := [str(row["model"]) for row in by_model if row["model"].cost(1, 1) is None]
-    ):
+    if policy.daily_budget is not None and (free := [str(row["model"]) for row in by_model if not row["priced"]]):
         found.append(gettext("The budget does not cover {free}, for lack of prices.", free=", ".join(free)))
     found += [
         gettext(

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from arena import access
 from arena.limits import queue
-from arena.models import Flag, Policy
+from arena.models import Endpoint, Flag, Policy, Vote
 from arena.models.datasets import new_key
 from tiltyard.dashboard import figures
 
@@ -16,12 +16,16 @@ from tiltyard.dashboard import figures
 @staff_member_required
 def show(request: HttpRequest) -> HttpResponse:
     policy, days, models = Policy.current(), figures.days(), figures.models()
+    judges = figures.judges()
     generating, queued = queue.lengths()
     context = {
         "policy": policy,
         "days": days,
         "models": models,
-        "judges": figures.judges(),
+        "judges": judges,
+        "lacks_prices": any(not row["priced"] for row in models + [row for row in judges if row["judge"].endpoint_id]),
+        "has_endpoint": Endpoint.objects.exists(),
+        "has_votes": Vote.everything.filter(imported_by=None).exists(),
         "warnings": figures.warnings(policy, days, models),
         "queued": queued,
         "generating": generating,

@@ -15,7 +15,7 @@ from rest_framework.request import Request
 
 from arena.errors import Forbidden
 from arena.formats.writers import MEDIA_TYPES
-from arena.http import ErrorSerializer
+from arena.http import ErrorSerializer, refuse_misspelt
 from tiltyard.exports.card import card
 from tiltyard.exports.query import Export, ExportQuery
 
@@ -52,6 +52,7 @@ def dataset_card(request: Request) -> HttpResponse:
 
 
 def _export(request: Request, query: dict[str, Any]) -> tuple[Export, str]:
+    refuse_misspelt(request.query_params, CardQuery().fields)
     if not query["dataset"].is_readable_by(request.user):
         raise Forbidden("This dataset is not published. Sign in as staff.")
     if not request.user.is_staff:

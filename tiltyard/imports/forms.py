@@ -33,7 +33,9 @@ class UploadForm(forms.Form):
         ],
         help_text=gettext("Whether a judge’s rows give the sides in the order that it saw them."),
     )
-    columns = forms.CharField(required=False, help_text=gettext("For other names, such as model_a=ours, winner=pick."))
+    columns = forms.CharField(
+        required=False, help_text=gettext("For other names, such as model_a=first_model, winner=pick.")
+    )
     dates = forms.ChoiceField(
         required=False,
         choices=[("", gettext("Refuse if unclear")), ("dmy", gettext("Day first")), ("mdy", gettext("Month first"))],

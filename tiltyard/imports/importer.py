@@ -42,6 +42,8 @@ _SENTENCES = {
     "second orders": "Rows that gave a verdict its other order: {:,}.",
     "unjoinable": "Verdicts with no id to join them to votes: {:,}. Name one with --columns question_id=COLUMN.",
     "set apart": "Rows with the id of another conversation, kept as battles of their own: {:,}.",
+    "may repeat": "Rows without an id. Any that an earlier file also held now count twice: {:,}.",
+    "second thoughts": "Votes by someone who had voted otherwise on that battle, where both count: {:,}.",
     "other judges": "Passed over {:,}: rows of other judges.",
     "known": "Passed over {:,}: already imported.",
     "anonymous": "Of those, with no voter or time: {:,}. If they are someone else's votes, add --voter NAME.",
@@ -78,6 +80,7 @@ def import_files(
     if screen:
         dataset.imports.update(screened=True)
         screening.screen_imports(dataset)
+        summary.append("Screened the imported votes.")
         summary += ["Excluded {votes:,}: {text}.".format(**each) for each in screening.summary(dataset, {})["reasons"]]
     return [*summary, f"Votes in {dataset} now: {dataset.count_votes():,}."]
 
@@ -124,6 +127,7 @@ class _Writer:
         Import.objects.filter(pk=file_import.pk).update(votes=tally["votes"])
         tally["set apart"] = self.battles.set_apart
         tally["anonymous"] *= not found.known_prefix
+        tally["may repeat"] *= not found.known_prefix and self.dataset.imports.filter(done=True, votes__gt=0).exists()
         if tally["verdicts"] and self.dataset.votes.exists():
             tally["unmatched"] = self.verdicts.count_unmatched(file_import)
         lines = [sentence.format(tally[key]) for key, sentence in _SENTENCES.items() if tally[key]]

@@ -45,6 +45,9 @@ class VoteWriter:
             else:
                 rows.append((*subject, winner, swapped, record.tstamp, record.comment))
                 reasons.append(record.excluded)
+                tally["may repeat"] += record.question_id is None
+                if record.voter and not record.revisable:
+                    tally["second thoughts"] += any(each[1] != winner for each in earlier.get(subject, ()))
         names = ["battle", "turn", "voter", "winner", "swapped", "tstamp", "comment"]
         keys = bulk.insert(Vote, names, rows, dataset=self.dataset.pk, imported_by=imported_by.pk)
         Exclusion.objects.bulk_create(

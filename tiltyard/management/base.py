@@ -59,6 +59,10 @@ class SiteCommand(BaseCommand):
     def run(self, **options: Any) -> None:
         raise NotImplementedError
 
+    def point_to_votes(self, dataset: Any) -> None:
+        if names := dataset.others_with_votes():
+            self.stdout.write(f"{dataset} has no votes. These have, for --dataset: {', '.join(names)}.")
+
     def print_json(self, result: dict[str, Any]) -> None:
         self.stdout.write(json.dumps(result, allow_nan=False))
 

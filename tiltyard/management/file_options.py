@@ -18,7 +18,7 @@ def add_to(parser: ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="OURS=THEIRS",
-        help="the file's names for columns, such as model_a=ours winner=pick",
+        help="the file's names for columns, such as model_a=first_model winner=pick",
     )
     parser.add_argument("--dates", choices=["dmy", "mdy"], help="whether 01/02/2024 has the day or the month first")
     add_encoding(parser)

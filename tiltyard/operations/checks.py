@@ -30,7 +30,7 @@ def storage() -> str:
         raise Refused(f"Only {free:,} MB are free in {settings.DATA_DIR}. Make room.")
     policy = Policy.current()
     Policy.objects.filter(pk=policy.pk).update(id=policy.pk)
-    return f"{connection.display_name} is up to date and can be written to."
+    return f"{connection.display_name} is up to date and can be written to, and the data folder has {free:,} MB free."
 
 
 def secret() -> str:

@@ -1,15 +1,11 @@
-"""Liveness and readiness, and the answer to a request that the database has failed."""
+"""Liveness and readiness."""
 
-import sys
 from collections.abc import Callable
 
 from django.db import Error as DatabaseFault
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.loader import render_to_string
-from django.views import defaults
 
-from arena.errors import STORAGE_DOWN
 from arena.streaming import hub
 
 
@@ -37,14 +33,3 @@ def _problem() -> str:
     except DatabaseFault:
         return "no database"
     return ""
-
-
-def server_error(request: HttpRequest) -> HttpResponse:
-    if not isinstance(sys.exception(), OperationalError | InterfaceError):
-        return defaults.server_error(request)
-    if request.path.startswith("/api/"):
-        return JsonResponse({"detail": STORAGE_DOWN}, status=503, headers={"Retry-After": "5"})
-    # Without the request, the page asks nothing of the database.
-    return HttpResponse(
-        render_to_string("refused.html", {"message": STORAGE_DOWN}), status=503, headers={"Retry-After": "5"}
-    )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 
 from arena.formats.prompts import MAX_PROMPTS
 from arena.models import ChatModel
@@ -28,11 +28,17 @@ class PlanForm(forms.Form):
     prompts = forms.FileField(
         required=False, help_text=gettext("Text with one to a line, CSV, JSON Lines, or MT-Bench’s question.jsonl.")
     )
+    typed = forms.CharField(
+        label=gettext("Or paste them, one to a line"), required=False, widget=forms.Textarea({"rows": 4})
+    )
     past = forms.IntegerField(
         label=gettext("Or this many of the arena’s past prompts"), required=False, min_value=1, max_value=MAX_PROMPTS
     )
     models = forms.MultipleChoiceField(
-        label=gettext("Models to ask"), required=False, widget=forms.CheckboxSelectMultiple
+        label=gettext("Models to ask"),
+        help_text=gettext("With none ticked and no answers brought, all are asked."),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
     )
     answers = forms.Field(
         label=gettext("Answers from elsewhere"),
@@ -41,7 +47,8 @@ class PlanForm(forms.Form):
         help_text=gettext("FastChat’s model_answer files, or tables of prompt, model and answer."),
     )
     pairs = forms.ChoiceField(
-        required=False, choices=[("", gettext("All against all, or as the set has it")), *PromptSet.Pairing.choices]
+        required=False,
+        choices=[("", gettext("As the set has them; all against all in a new one")), *PromptSet.Pairing.choices],
     )
     baseline = forms.CharField(required=False, help_text=gettext("For all against a baseline: that model’s name."))
     judges = forms.MultipleChoiceField(
@@ -65,6 +72,8 @@ class PlanForm(forms.Form):
         material = Material(given["dataset"])
         if given["prompts"]:
             _read(material.add_prompts, given["prompts"])
+        if given["typed"]:
+            _read(material.add_prompts, SimpleUploadedFile("pasted.txt", given["typed"].encode()))
         if given["past"]:
             material.add_past(given["past"])
         for file in given["answers"] or ():

@@ -11,7 +11,7 @@ from django.db.models import Count, F, Max, Sum
 from arena.models import Battle, ChatModel, Reply
 from judges.models import Judge, JudgeJob, Verdict
 from judges.strategies.case import Case
-from judges.work import backfill, composite, estimate
+from judges.work import backfill, composite, estimate, owed
 from judges.work.estimate import CHARS_PER_TOKEN, Estimate
 from tiltyard.models import Answer, Prompt, PromptSet
 from tiltyard.prompt_sets import running, schedule
@@ -66,9 +66,19 @@ def of(prompt_set: PromptSet) -> Status:
     )
 
 
+def is_finished(prompt_set: PromptSet) -> bool:
+    return not (
+        running.owed_answers(prompt_set).exists()
+        or prompt_set.prompts.filter(unpaired=True).exists()
+        or schedule.total_pairs(prompt_set) > len(prompt_set.pairs)
+        or any(owed.missing(prompt_set.dataset, judge) for judge in running.judges_of(prompt_set))
+    )
+
+
 def estimates(prompt_set: PromptSet) -> list[str]:
     """A line for the whole set, one for each model and judge that has calls to make, and their total."""
     work = {str(model): each for model, each in _answering(prompt_set).items()}
+    work = dict(sorted(work.items()))
     chosen = running.judges_of(prompt_set)
     for judge in backfill.involved(chosen):
         if judge.strategy not in composite.KINDS:

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
 from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -41,10 +42,13 @@ def index(request: HttpRequest) -> HttpResponse:
 @staff_member_required
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     prompt_set = get_object_or_404(PromptSet, pk=pk, dataset__ready=True)
+    progress = status.of(prompt_set)
     context = {
         "prompt_set": prompt_set,
         "dataset": prompt_set.dataset,
-        "status": status.of(prompt_set),
+        "status": progress,
+        "is_finished": not (prompt_set.active or progress.problems) and status.is_finished(prompt_set),
+        "reviews": prompt_set.dataset.votes.aggregate(votes=Count("pk"), voters=Count("voter", distinct=True)),
         "estimates": [] if prompt_set.active else status.estimates(prompt_set),
         "judges": [(judge, judge in running.judges_of(prompt_set)) for judge in versions.active_judges()],
         "graders": grades.graders(prompt_set.dataset),

@@ -4,6 +4,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import template
+from django.http import HttpRequest
+from django.http.request import split_domain_port
 from django.utils.safestring import mark_safe
 
 from arena.markdown import render
@@ -17,6 +19,16 @@ register = template.Library()
 @register.inclusion_tag("dataset_picker.html")
 def dataset_picker(chosen: Dataset) -> dict[str, object]:
     return {"names": Dataset.names(), "chosen": chosen.name}
+
+
+@register.inclusion_tag("other_datasets.html")
+def other_datasets(chosen: Dataset) -> dict[str, object]:
+    return {"names": chosen.others_with_votes()}
+
+
+@register.filter
+def is_loopback(request: HttpRequest) -> bool:
+    return split_domain_port(request.get_host())[0] in ("localhost", "127.0.0.1", "[::1]")
 
 
 @register.filter
@@ -61,6 +73,7 @@ def counted(count: int, noun: str) -> str:
         "flag": ngettext("{count:,} flag", "{count:,} flags", count),
         "model": ngettext("{count:,} model", "{count:,} models", count),
         "verdict": ngettext("{count:,} verdict", "{count:,} verdicts", count),
+        "voter": ngettext("{count:,} voter", "{count:,} voters", count),
         "vote": ngettext("{count:,} vote", "{count:,} votes", count),
     }[noun]
 

@@ -17,7 +17,8 @@ class Command(SiteCommand):
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
-        report = compute(**AgreementQuery.read(options))
+        query = AgreementQuery.read(options)
+        report = compute(**query)
         if options["json"]:
             self.print_json(report)
             return
@@ -47,7 +48,8 @@ class Command(SiteCommand):
                 figures = f"{points(test['difference'])} on {test['votes']:,} votes, {chance}"
                 self.stdout.write(f"{pair['first']} against {pair['second']}: {verdict} ({figures}).")
         if not rows:
-            self.stdout.write("No judge has ruled on this dataset. Configure one, then run `tiltyard judge`.")
+            self.stdout.write(f"No judge has ruled on {query['dataset']}. `tiltyard judge` has them do so.")
+        self.point_to_votes(query["dataset"])
 
 
 def _shares(row: dict[str, Any]) -> list[str]:

@@ -28,7 +28,7 @@ class Command(SiteCommand):
             action=BooleanOptionalAction,
             help="mask personal details and leave out flagged battles (default: if the dataset is published)",
         )
-        parser.add_argument("--card", action="store_true", help="also write a dataset card, as OUT.md")
+        parser.add_argument("--card", action="store_true", help="also write a dataset card, with .md added to the name")
         parser.add_argument("--license", metavar="ID", help="for the card, such as cc-by-4.0")
 
     def run(self, **options: Any) -> None:
@@ -44,12 +44,17 @@ class Command(SiteCommand):
         try:
             with partial.open("wb") as file:
                 file.writelines(stream)
+            if not stream.rows and out.exists():
+                raise Refused(
+                    f"There are no rows to write from {stream.selection.dataset}, so {out} is left as it was."
+                )
             partial.replace(out)
         finally:
             partial.unlink(missing_ok=True)
         self.stdout.write(
             f"Wrote {stream.rows:,} rows to {out}." + " Personal details are masked." * stream.selection.public
         )
+        self.point_to_votes(stream.selection.dataset)
         if options["card"]:
             beside = out.with_name(f"{out.name}.md")
             beside.write_text(card(stream, out.name, options["license"]), encoding="utf-8")

@@ -6,6 +6,7 @@ from typing import Any
 
 from arena.errors import Refused
 from arena.formats.reader import VoteFile
+from arena.formats.writers import rows_as_csv
 from ratings import board as boards
 from ratings import file_votes
 from ratings.options import ASSISTED, HUMAN, INTERVALS, METHODS, TURNS, BoardOptions
@@ -44,10 +45,12 @@ class Command(SiteCommand):
         parser.add_argument("--since", type=_day, metavar="YYYY-MM-DD")
         parser.add_argument("--until", type=_day, metavar="YYYY-MM-DD")
         parser.add_argument("--screen", action="store_true", help="apply the rules of exclusion to imported votes too")
-        parser.add_argument("--daily-cap", type=positive, metavar="N", help="with --screen: votes a voter and day")
+        parser.add_argument("--daily-votes", type=positive, metavar="N", help="with --screen: votes a voter and day")
         parser.add_argument("--hide-retired", action="store_true")
         parser.add_argument("--compare", nargs=2, metavar="MODEL", help="say whether one is better than the other")
-        parser.add_argument("--json", action="store_true")
+        output = parser.add_mutually_exclusive_group()
+        output.add_argument("--json", action="store_true")
+        output.add_argument("--csv", action="store_true", help="the table, for a spreadsheet")
         file_options.add_to(parser)
 
     def prepare(self, options: dict[str, Any]) -> None:
@@ -55,6 +58,10 @@ class Command(SiteCommand):
             super().prepare(options)
 
     def run(self, **options: Any) -> None:
+        if options["columns"] and not options["file"]:
+            raise Refused("--columns describes a file. Put the file before it.")
+        if options["k"] is not None and options["method"] != "elo":
+            raise Refused("--k is Elo's step, so it needs --method elo.")
         given = {each.name: options[each.name] for each in fields(BoardOptions) if options[each.name] is not None}
         board = (self._of_file if options["file"] else self._of_dataset)(BoardOptions(**given), options)
         comparison = boards.compare(board, *options["compare"]) if options["compare"] else None
@@ -63,6 +70,8 @@ class Command(SiteCommand):
             self.print_json({**board, "comparison": comparison} if comparison else board)
         elif comparison:
             self.stdout.write(comparison["summary"])
+        elif options["csv"]:
+            self.stdout.write(rows_as_csv(boards.standings(board, board.get("scores", []))).decode(), ending="")
         else:
             self._print(board)
 
@@ -74,7 +83,7 @@ class Command(SiteCommand):
         file = VoteFile(options["file"], file_options.read(options, by_judge=True))
         judges, excluded = file_votes.read_judges(file, chosen) if chosen.source == ASSISTED else {}, None
         if chosen.screen and chosen.source in (HUMAN, ASSISTED):
-            votes, excluded = file_votes.read_screened(file, chosen, chosen.daily_cap)
+            votes, excluded = file_votes.read_screened(file, chosen, chosen.daily_votes)
         else:
             votes = file_votes.read(file, replace(chosen, source=HUMAN) if chosen.source == ASSISTED else chosen)
         for remark in file.reading.remarks():
@@ -87,6 +96,8 @@ class Command(SiteCommand):
 
         dataset = Dataset.named(options["dataset"] or LIVE)
         board = leaderboard.current(dataset, chosen)
+        if not (options["json"] or options["csv"]):
+            self.point_to_votes(dataset)
         if options["scores"] is not None:
             human = leaderboard.current(dataset, BoardOptions())
             names = options["scores"] or list(scores.available(dataset))
@@ -94,25 +105,9 @@ class Command(SiteCommand):
         return board
 
     def _print(self, board: boards.Board) -> None:
-        grouped = any(row["group"] > 1 for row in board["models"])
+        if board["models"]:
+            self.print_table(*_table(board), left=1)
         columns, assistance = board.get("scores", []), board["assistance"]
-        rows = [
-            [
-                str(row["rank"]) + f"-{row['worst_rank']}" * (row["worst_rank"] > row["rank"]),
-                row["model"] + " (provisional)" * row["provisional"] + f" (group {row['group']})" * grouped,
-                f"{row['rating']:.0f}",
-                "" if row["lower"] is None else f"{row['lower']:.0f} to {row['upper']:.0f}",
-                f"{row['votes']:,}",
-                *(
-                    f"{each['models'][row['model']]['value']:.4g}" if row["model"] in each["models"] else "–"
-                    for each in columns
-                ),
-            ]
-            for row in board["models"]
-        ]
-        if rows:
-            headers = ["Rank", "Model", "Rating", "95% interval", "Votes", *(each["name"] for each in columns)]
-            self.print_table(headers, rows, left=1)
         if board["style"]:
             style = [
                 [row["feature"], f"{row['points']:+.0f}", f"{row['lower']:.0f} to {row['upper']:.0f}"]
@@ -134,3 +129,29 @@ class Command(SiteCommand):
             ),
         ]
         self.stdout.write("\n".join(filter(None, lines + board["notes"])))
+
+
+def _table(board: boards.Board) -> tuple[list[str], list[list[str]]]:
+    rows = board["models"]
+    grouped = any(row["group"] > 1 for row in rows)
+    columns = {
+        "Rank": [str(row["rank"]) + f"-{row['worst_rank']}" * (row["worst_rank"] > row["rank"]) for row in rows],
+        "Model": [
+            row["model"] + " (provisional)" * row["provisional"] + f" (group {row['group']})" * grouped for row in rows
+        ],
+        "Rating": [f"{row['rating']:.0f}" for row in rows],
+    }
+    if rows[0]["lower"] is not None:
+        columns["95% interval"] = ["{lower:.0f} to {upper:.0f}".format(**row) for row in rows]
+    columns["Votes"] = [f"{row['votes']:,}" for row in rows]
+    if board["assistance"]:
+        alone = (board["assistance"]["models"][row["model"]] for row in rows)
+        columns["People alone"] = [
+            "{alone:.0f} ± {alone_half_width:.0f}".format(**each) if each["alone"] else "–" for each in alone
+        ]
+    headers, figures = list(columns), list(columns.values())
+    for score in board.get("scores", []):
+        cells = (score["models"].get(row["model"]) for row in rows)
+        headers.append(score["name"])
+        figures.append([f"{cell['value']:.4g}" if cell else "–" for cell in cells])
+    return headers, [list(line) for line in zip(*figures, strict=True)]

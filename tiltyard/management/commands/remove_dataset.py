@@ -15,6 +15,8 @@ class Command(SiteCommand):
     def run(self, **options: Any) -> None:
         with removal.lock():
             removal.tidy()
-            removal.hide(Dataset.named(options["name"]))
+            dataset = Dataset.named(options["name"])
+            votes = dataset.count_votes()
+            removal.hide(dataset)
             removal.tidy()
-        self.stdout.write(f"Removed {options['name']}.")
+        self.stdout.write(f"Removed {options['name']}. Votes in it: {votes:,}.")

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from celery import signals
-from celery.beat import EmbeddedService
+from celery.beat import EmbeddedService, Scheduler
 from django.conf import settings
 from django.db import connection
 from kombu.transport.virtual import QoS
@@ -33,8 +33,8 @@ class Command(SiteCommand):
         # Putting a wake-up back in the queue while Redis is down kills the worker, and the sweep repeats it anyway.
         QoS.restore_at_shutdown = False
         if not options["no_beat"]:
-            # A sweep is harmless to repeat, so any number of workers may run the schedule.
-            EmbeddedService(app, thread=True).start()
+            # A sweep is harmless to repeat, so any number of workers may run the schedule, and none keeps it in a file.
+            EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()
         threads = sum(dispatch.queue_threads[queue] for queue in queues) + 1
         quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         name = f"--hostname={'+'.join(queues)}.{os.getpid()}@%h"
