@@ -5,6 +5,7 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from arena.models import ChatModel
 from tests.factories import computed
 from tests.samples import row
 from tests.site import Site
@@ -83,3 +84,13 @@ def test_the_command_alone_lists_every_command(tmp_path):
 
     listed = Site(tmp_path).output().split()
     assert [name for name, app in get_commands().items() if app == "tiltyard" and name not in listed] == []
+
+
+def test_prompts_can_be_pasted_and_prices_set_in_the_list(configured, admin_client):
+    planned = admin_client.post("/prompts/", {"dataset": "set", "typed": "One\r\nTwo"}, follow=True).text
+    assert "Prompts: 2. Models: 2." in planned and "Ready to start" in planned
+    assert "no price" in admin_client.get("/dashboard/").text
+    alpha = ChatModel.objects.get(name="ALPHA")
+    prices = {"form-TOTAL_FORMS": 1, "form-INITIAL_FORMS": 1, "form-0-id": alpha.pk, "form-0-output_price": 2}
+    admin_client.post("/admin/arena/chatmodel/", {**prices, "_save": "Save"})
+    assert ChatModel.objects.get(name="ALPHA").output_price == 2

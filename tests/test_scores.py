@@ -61,7 +61,7 @@ def test_tables_become_columns_with_their_rank_correlation(ranked, command, save
 
     assert {each["name"]: each["spearman"] for each in columns} == pytest.approx({"Latency": 1, "MMLU": 0.5})
     assert "80.50" not in computed(client, "/leaderboard/", dataset="d").text
-    page = client.get("/leaderboard/", {"dataset": "d", "score": ["MMLU"]}).text
+    page = client.get("/leaderboard/", {"dataset": "d", "scores": ["MMLU"]}).text
     assert "80.50" in page and "rank correlation of <b>0.50</b>" in page
     assert client.get("/api/v1/leaderboard/?dataset=d&scores=Latency&scores=MMLU").json()["scores"] == columns
     assert ",80.5" in client.get("/leaderboard/table.csv?dataset=d&scores=MMLU").text

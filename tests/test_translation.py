@@ -1,6 +1,8 @@
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +21,19 @@ def test_a_template_has_no_unmarked_text(template):
 def test_the_catalogues_can_be_extracted_and_compiled(tmp_path):
     if not shutil.which("xgettext"):
         pytest.skip("GNU gettext is not installed")
-    subprocess.run(["make", "-C", ROOT, "messages", "LOCALE=de", f"LOCALE_DIR={tmp_path}"], check=True)
+    subprocess.run(
+        [
+            "make",
+            "-C",
+            ROOT,
+            "--assume-old=.venv/.base",
+            f"BIN={Path(sys.executable).parent}",
+            "messages",
+            "LOCALE=de",
+            f"LOCALE_DIR={tmp_path}",
+        ],
+        check=True,
+    )
     folder = tmp_path / "de" / "LC_MESSAGES"
     assert all(words in (folder / "django.po").read_text() for words in ("Which reply is better?", "Both are bad"))
     assert "chose A, as you did." in (folder / "djangojs.po").read_text()

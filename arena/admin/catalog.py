@@ -118,6 +118,11 @@ class ChatModelAdmin(admin.ModelAdmin):
         (gettext("More"), {"fields": ["input_price", "output_price", "daily_budget", "family", "untagged_reasoning"]}),
     ]
 
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        if db_field.name in self.list_editable:  # In the list, Django gives them no label.
+            options["widget"] = forms.NumberInput({"aria-label": db_field.verbose_name})
+        return super().formfield_for_dbfield(db_field, request, **options)
+
     def health(self, model: ChatModel) -> str:
         resting = model.resting_until and model.resting_until > timezone.now()
         return gettext("Resting. {last_error}", last_error=model.last_error) if resting else model.last_error

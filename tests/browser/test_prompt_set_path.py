@@ -31,7 +31,7 @@ def test_import_judge_review_and_read_the_assisted_board(page, site, provider, r
     assert not provider.requests
 
     button(page, "Start").click()
-    expect(page.get_by_role("status")).to_contain_text("Not running", timeout=150_000)
+    expect(page.get_by_role("status")).to_contain_text("Finished", timeout=150_000)
     expect(page.locator("main")).to_contain_text("1,200 of 1,200")
     page.get_by_role("link", name="Review battles").click()
     expect(button(page, "Tie")).to_be_enabled()
