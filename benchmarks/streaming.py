@@ -80,8 +80,9 @@ def measure(title, script, battles, *, relay=False, policy=""):
 
 
 def load():
-    measure("Bare relay", USUAL, 100, relay=True)
-    measure("Tiltyard", USUAL, 100)
+    for _ in range(3):
+        measure("Bare relay", USUAL, 100, relay=True)
+        measure("Tiltyard", USUAL, 100)
 
 
 def length():

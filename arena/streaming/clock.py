@@ -7,7 +7,7 @@ import asyncio
 
 FRAME_SECONDS = 0.05
 # A busy process sends fewer, larger frames.
-BUSY_TURNS, BUSY_FRAME_SECONDS = 50, 0.08
+BUSY_TURNS, BUSY_FRAME_SECONDS = 50, 0.065
 
 _readers: list[asyncio.Future[None]] = []
 _framers: list[asyncio.Future[None]] = []

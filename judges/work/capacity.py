@@ -72,9 +72,9 @@ def members_of(judge: Judge, everyone: Sequence[Judge]) -> list[Judge]:
     return [each for each in everyone if each.version_id in wanted]
 
 
-def ready() -> dict[int, list[Endpoint]]:
+def ready(everyone: Sequence[Judge] = ()) -> dict[int, list[Endpoint]]:
     """The versions that nothing has stopped, each with the endpoints that its own job calls."""
-    everyone = list(active_judges())
+    everyone = everyone or list(active_judges())
     found = {}
     for judge in everyone:
         members = members_of(judge, everyone)
@@ -93,7 +93,8 @@ def claim(jobs: QuerySet[JudgeJob], if_room_is_left: Callable[[], None] = lambda
     if not (due := jobs.filter(due_at__lte=timezone.now()).values_list("pk")[:2]):
         return None
     with exclusive():
-        versions, live = ready(), _live_streams()
+        everyone = list(active_judges())
+        versions, live = ready(everyone), _live_streams()
         running = list(JudgeJob.running().values_list("version", "batch_key"))
         busy, awaited = _calls(versions, [version for version, _ in running]), _awaited_by_voters(versions)
 
@@ -112,6 +113,10 @@ def claim(jobs: QuerySet[JudgeJob], if_room_is_left: Callable[[], None] = lambda
             candidates.exclude(batch_key__in=[key for _, key in running if key]).order_by("backfill", "pk")
         )
     if job:
+        # The judge is at hand, and its row is too wide to read again for each verdict.
+        [judge] = [each for each in everyone if each.version_id == job.version_id]
+        assert judge.version is not None
+        job.version, job.version.judge = judge.version, judge
         busy.update([endpoint.pk for endpoint in versions[job.version_id]] * CALLS_PER_JUDGE)
         if len(due) > 1 and any(
             fits(version, backfill=job.backfill) for version, endpoints in versions.items() if endpoints

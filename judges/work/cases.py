@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 
-from arena.models import Battle, Dataset
+from arena import sql
+from arena.models import Dataset
 from arena.text.hashing import prompt_hash
 from judges.models import JudgeVersion, Reference
 from judges.strategies import combining, solo
 from judges.strategies.case import Case
 from judges.strategies.steps import Ask, Outcome, Strategy
+
+_TURNS = """
+    SELECT t.prompt, a.text, b.text FROM arena_turn t
+    JOIN arena_reply a ON a.id = t.reply_a_id JOIN arena_reply b ON b.id = t.reply_b_id
+    WHERE t.battle_id = %s AND t.number <= %s AND NOT t.discarded ORDER BY t.number
+"""
 
 
 def reference_key(prompts: Sequence[str], exam: Dataset | None = None) -> int:
@@ -15,11 +22,10 @@ def reference_key(prompts: Sequence[str], exam: Dataset | None = None) -> int:
 
 
 def case_of(battle_id: int, turn: int, *, with_reference: bool = False) -> Case:
-    turns = Battle(pk=battle_id).conversation()[:turn]
-    prompts = [each.prompt for each in turns]
+    turns = sql.run(_TURNS, battle_id, turn)
+    prompts, replies_a, replies_b = ([row[column] for row in turns] for column in range(3))
     given = _reference(battle_id, prompts) if with_reference else None
-    answers = [each.reply_a.text for each in turns], [each.reply_b.text for each in turns]
-    return Case(prompts, *answers, reference=given.text if given else "")
+    return Case(prompts, replies_a, replies_b, reference=given.text if given else "")
 
 
 def _reference(battle_id: int, prompts: Sequence[str]) -> Reference | None:
@@ -39,7 +45,8 @@ def strategy_of(version: JudgeVersion) -> Strategy:
 
 def speakers_of(version: JudgeVersion) -> list[JudgeVersion]:
     """The versions whose models are called for this one's verdict."""
-    ids = [member[0] for member in version.member_ids] or [version.pk]
+    if not (ids := [member[0] for member in version.member_ids]):
+        return [version]
     found = JudgeVersion.objects.select_related("judge__endpoint").in_bulk(ids)
     return [found[pk] for pk in ids]
 

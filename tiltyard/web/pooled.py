@@ -22,7 +22,8 @@ class PooledHandler(ASGIHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
         # SQLite has one writer at a time, and a second thread would only sleep on its lock.
-        pool = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, "requests")
+        # On PostgreSQL, one thread works while the other waits; more only fight for the interpreter.
+        pool = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 2, "requests")
         self._respond_on_pool = sync_to_async(self._respond, thread_sensitive=False, executor=pool)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
