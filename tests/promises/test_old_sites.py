@@ -11,13 +11,14 @@ import pytest
 
 from tests.promises.old_site import PASSWORD, SITES, readings
 
+SENTENCES = {"findings", "notes", "text"}  # Their wording is not promised.
 OURS = ("arena_", "ratings_", "judges_", "tiltyard_")
 
 
 def assert_holds(old, new, place=""):
     """`new` may have gained keys."""
     if isinstance(old, dict):
-        for key in old:
+        for key in old.keys() - SENTENCES:
             assert key in new, f"{place}.{key}"
             assert_holds(old[key], new[key], f"{place}.{key}")
     elif isinstance(old, list):

@@ -44,7 +44,7 @@ class Command(SiteCommand):
         try:
             with partial.open("wb") as file:
                 file.writelines(stream)
-            if not stream.rows and out.exists():
+            if not stream.rows and out.exists() and out.stat().st_size:
                 raise Refused(
                     f"There are no rows to write from {stream.selection.dataset}, so {out} is left as it was."
                 )
