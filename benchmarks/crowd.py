@@ -22,6 +22,7 @@ class Tally:
     refused: list = field(default_factory=list)
     failed: int = 0
     delays: list = field(default_factory=list)  # when it was shown, and how many milliseconds late
+    waits: list = field(default_factory=list)  # when a battle's first text came, and how many seconds that took
 
 
 class Http:
@@ -46,11 +47,14 @@ async def battle(port, tally, *, votes):
     token, battle_id, sides = secrets.token_hex(32), secrets.token_hex(16), ([], [])
     headers = {"Cookie": f"tiltyard_voter={token}"}
     address = f"ws://127.0.0.1:{port}/ws/battles/{battle_id}/"
+    began = time.monotonic()
     async with connect(address, additional_headers=headers, open_timeout=60, ping_interval=None, proxy=None) as socket:
         await socket.send(json.dumps({"type": "start", "prompt": f"Tell me something new about {battle_id}."}))
         async for message in socket:
             frame = json.loads(message)
             if frame["type"] == "text":
+                if not any(sides):
+                    tally.waits.append((time.monotonic(), time.monotonic() - began))
                 _note(frame, sides, tally)
             elif frame["type"] == "queue":
                 tally.queued += frame["place"] == 0

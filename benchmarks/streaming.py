@@ -54,20 +54,21 @@ async def steady(site, battles, ramp, seconds, *, votes):
     tally.failed += sum(voter.done() for voter in voters)
     for voter in voters:
         voter.cancel()
-    return (
-        tally,
-        np.percentile([delay for at, delay in tally.delays if at > start], [50, 95]),
-        1e6 * cpu / tokens,
-        tokens / seconds,
-    )
+    median, p95 = np.percentile([delay for at, delay in tally.delays if at > start], [50, 95])
+    wait = np.percentile([wait for at, wait in tally.waits if at > start], 95)
+    return tally, [
+        f"{tokens / seconds:,.0f}",
+        f"{median:.0f}",
+        f"{p95:.0f}",
+        f"{wait:.1f}",
+        f"{1e6 * cpu / tokens:.0f}",
+    ]
 
 
 def measure(title, script, battles, *, relay=False, policy=""):
     tokens, rate = map(int, script.split("-")[:2])
     with serving(script, relay=relay, policy=policy) as site:
-        tally, (median, p95), cost, speed = uvloop.run(
-            steady(site, battles, tokens / rate, max(20, tokens / rate), votes=not relay)
-        )
+        tally, figures = uvloop.run(steady(site, battles, tokens / rate, max(20, tokens / rate), votes=not relay))
         judged = (
             ""
             if relay
@@ -76,7 +77,7 @@ def measure(title, script, battles, *, relay=False, policy=""):
             )
         )
     outcome = f"{tally.queued} queued, {len(tally.refused)} refused, {tally.failed} failed"
-    report(title, battles, f"{speed:,.0f}", f"{median:.0f}", f"{p95:.0f}", f"{cost:.0f}", judged, outcome)
+    report(title, battles, *figures, judged, outcome)
 
 
 def load():
@@ -96,7 +97,7 @@ def length():
 
 
 def saturation():
-    for battles in (150, 200, 250):
+    for battles in (120, 150, 200, 250):
         measure("No cap", USUAL, battles, policy="max_generations = 1000")
     measure("The default cap and queue", USUAL, 400)
 
@@ -120,7 +121,9 @@ def memory():
 
 
 if __name__ == "__main__":
-    report("", "Battles", "Tokens a second", "Median delay, ms", "p95", "CPU a token, µs", "Verdicts by the end", "")
+    figures = ["Tokens a second", "Median delay, ms", "p95", "First text, p95, s", "CPU a token, µs"]
+    report("", "Voters", *figures, "Verdicts by the end", "")
+
     parts = {part.__name__: part for part in (load, length, saturation, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()
