@@ -49,5 +49,10 @@ def test_import_judge_review_and_read_the_assisted_board(page, site, provider, r
 
     page.get_by_role("link", name="Leaderboard", exact=True).click()
     page.get_by_label("Decided by").select_option("assisted")
-    expect(page.locator("main")).to_contain_text("6 models, from 45 votes by people")
-    expect(page.locator("main")).to_contain_text(re.compile("45 votes are worth about|add little to these 45"))
+    # The sample is random, and may hold the few answers that name their maker or are empty.
+    [(counted,)] = site.sql("select count(*) from arena_vote where id not in (select vote_id from arena_exclusion)")
+    assert counted > 35
+    expect(page.locator("main")).to_contain_text(f"6 models, from {counted} votes by people")
+    expect(page.locator("main")).to_contain_text(
+        re.compile(f"{counted} votes are worth about|add little to these {counted}")
+    )
