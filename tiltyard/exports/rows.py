@@ -88,7 +88,7 @@ def calls(selection: Selection) -> Iterator[Batch]:
             if selection.public:
                 row.update({name: mask_within(row[name]) for name in ("request", "reply", "reasoning")})
                 row["request"] = None if version in with_examples else row["request"]
-            row["request"] = row["request"] and json.dumps(row["request"], ensure_ascii=False)
+            row["request"] = row["request"] and json.dumps(row["request"], ensure_ascii=False, sort_keys=True)
         yield [row for _, _, row, _ in batch]
 
 
