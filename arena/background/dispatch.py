@@ -49,7 +49,8 @@ def worker(name: str, step: Callable[[], bool], *, queue: str, threads: int) -> 
             log.warning("%s waits for the database: %s", name, type(error).__name__)
             return
         except Exception:
-            log.exception("%s failed; its job falls due again when the lease ends", name)
+            if not _stopping.is_set():  # An exiting interpreter breaks calls off, and their jobs are done again.
+                log.exception("%s failed; its job falls due again when the lease ends", name)
             return
         finally:
             free.release()
