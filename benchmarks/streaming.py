@@ -112,7 +112,7 @@ def memory():
 
     with serving("40-0-prose") as site:
         tally = crowd.Tally()
-        for count in (500, 500, 1000, 1000, 1000, 1000):
+        for count in (500, 500, 1500, 2500, 2500, 2500):
             uvloop.run(battles(site, count, tally))
             report(
                 f"{tally.battles:,} battles, {tally.failed} failed",
