@@ -103,21 +103,20 @@ def saturation():
 
 
 def memory():
-    async def battles(site, count, tally):
+    async def battles(site, count, tally, votes):
         async def voter():
             for _ in range(count // 10):
-                await crowd.battle(site.port, tally, votes=True)
+                await crowd.battle(site.port, tally, votes=votes)
 
         await asyncio.gather(*(voter() for _ in range(10)))
 
-    with serving("40-0-prose") as site:
-        tally = crowd.Tally()
-        for count in (500, 500, 1500, 2500, 2500, 2500):
-            uvloop.run(battles(site, count, tally))
-            report(
-                f"{tally.battles:,} battles, {tally.failed} failed",
-                f"{psutil.Process(site.process.pid).memory_info().rss / 2**20:.0f} MB",
-            )
+    for title, votes in (("Battles alone", False), ("With votes, verdicts and reports", True)):
+        with serving("40-0-prose") as site:
+            tally, server = crowd.Tally(), psutil.Process(site.process.pid)
+            for count in (500, 500, 1500, 2500):
+                uvloop.run(battles(site, count, tally, votes))
+                megabytes = server.memory_info().rss / 2**20
+                report(title, f"{tally.battles:,} battles, {tally.failed} failed", f"{megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
