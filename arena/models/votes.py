@@ -14,7 +14,7 @@ from arena.text.translation import gettext
 
 class Winner(models.TextChoices):
     MODEL_A = "model_a", gettext("A is better")
-    MODEL_B = "model_b", "B is better"
+    MODEL_B = "model_b", gettext("B is better")
     TIE = "tie", gettext("Tie")
     BOTH_BAD = "both_bad", gettext("Both are bad")
 
