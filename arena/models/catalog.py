@@ -154,7 +154,7 @@ class Hosted(Configured):
         self.parameters = self.parameters or {}
         if self.endpoint_id:
             self.model = self.model or self.name
-            if self.daily_budget is not None and self.cost(1, 1) is None:
+            if self.daily_budget is not None and not self.is_priced:
                 raise ValidationError({"daily_budget": gettext("A budget needs input_price and output_price.")})
             if self.daily_budget is not None and not (isinstance(self.parameters, dict) and self.max_tokens):
                 raise ValidationError(
@@ -166,6 +166,10 @@ class Hosted(Configured):
         return max_tokens(self.parameters)
 
     @property
+    def is_priced(self) -> bool:
+        return self.input_price is not None or self.output_price is not None
+
+    @property
     def family_name(self) -> str:
         return self.family.casefold() or families.guess(self.model or self.name)
 
@@ -174,9 +178,7 @@ class Hosted(Configured):
         return Request(self.endpoint.server(), self.model, messages, self.parameters)
 
     def cost(self, prompt_tokens: float | None, completion_tokens: float | None) -> float | None:
-        if prompt_tokens is None or completion_tokens is None:
-            return None
-        if self.input_price is None and self.output_price is None:
+        if prompt_tokens is None or completion_tokens is None or not self.is_priced:
             return None
         return (prompt_tokens * (self.input_price or 0) + completion_tokens * (self.output_price or 0)) / 1e6
 

@@ -78,7 +78,7 @@ def models() -> list[dict[str, Any]]:
         {
             "model": each,
             **dict(zip(("replies", "failed"), counts.get(each.pk, (0, 0)), strict=True)),
-            "priced": each.cost(1, 1) is not None,
+            "priced": each.is_priced,
             "spent": spent.get(budget.key_of(each), 0),
         }
         for each in pairing.contestants()
@@ -92,7 +92,7 @@ def judges() -> list[dict[str, Any]]:
         {
             "judge": each,
             "waiting": waiting.get(each.version_id or 0, 0),
-            "priced": each.cost(1, 1) is not None,
+            "priced": each.is_priced,
             "spent": spent.get(budget.key_of(each), 0),
         }
         for each in active_judges()
